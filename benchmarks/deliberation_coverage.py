@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from routeaudit.sources.simulated.traces import Pool, draw, write
+from routeaudit.simulated.traces import Pool, draw, write
 
 STUDIES, AT_ONCE, PROBLEMS = 200, 100, 200
 # Confidence that is pure noise has a known ranking: none.

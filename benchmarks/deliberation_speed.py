@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from routeaudit.sources.simulated.traces import POOLS, draw, write
+from routeaudit.simulated.traces import POOLS, draw, write
 
 TRACES = 4181
 

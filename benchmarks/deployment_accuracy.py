@@ -8,8 +8,8 @@ import polars as pl
 from routeaudit.config.deployment import Judging
 from routeaudit.deployment.metrics import measure
 from routeaudit.files import Json
-from routeaudit.sources.simulated.deployment import DRIFT_DAY, START, Traffic, traffic
-from routeaudit.sources.simulated.outcomes import MODELS
+from routeaudit.simulated.deployment import DRIFT_DAY, START, Traffic, traffic
+from routeaudit.simulated.outcomes import MODELS
 from routeaudit.tables.attempts import conform, in_order
 
 LOGS, TASKS = 100, 6000

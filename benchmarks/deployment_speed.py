@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from routeaudit.sources.simulated.deployment import traffic
+from routeaudit.simulated.deployment import traffic
 
 ROWS = 100_000
 

@@ -16,7 +16,7 @@ from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import signals
 from routeaudit.escalation.status import decide
 from routeaudit.escalation.trial import Trial
-from routeaudit.stats.estimate import wilson
+from routeaudit.stats.normal import wilson
 from routeaudit.stats.shuffles import max_null
 
 PERMUTATIONS = 199

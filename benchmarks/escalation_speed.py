@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from routeaudit.sources.simulated.trajectories import simulate
+from routeaudit.simulated.trajectories import simulate
 
 RUNS = 800
 LINE = "    value = compute(left, right)  # one line of a file that the agent reads\n"

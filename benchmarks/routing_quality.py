@@ -18,9 +18,9 @@ from routeaudit.routing.handover import baselines
 from routeaudit.routing.rows import StrategyTable
 from routeaudit.routing.scored import Field, Scored
 from routeaudit.routing.verdict import decide
-from routeaudit.sources.simulated.outcomes import draw
+from routeaudit.simulated.outcomes import draw
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import wilson
+from routeaudit.stats.normal import wilson
 
 LEADERBOARD = Path("downloads/swebench-leaderboards.json")
 VERIFIERS = [

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from routeaudit.sources.simulated.outcomes import simulate
+from routeaudit.simulated.outcomes import simulate
 from routeaudit.workflow.wiring import DEMO
 
 

@@ -22,7 +22,7 @@ from routeaudit.config.routing import Routing
 from routeaudit.harness.collect.contest import Contest, Pair
 from routeaudit.harness.collect.decision import finding
 from routeaudit.harness.collect.stopping import differences, tasks_to_go, until_decided
-from routeaudit.stats.estimate import wilson
+from routeaudit.stats.normal import wilson
 
 ORDERS, MARGIN, BATCH = 1000, Routing().margin, Collect.model_fields["batch"].default
 

@@ -14,7 +14,7 @@ if "deliberation" in study.simulate:
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("sources.simulated.traces:simulate", seed=study.seed),
+            **wire.job("simulated.traces:simulate", seed=study.seed),
         shell:
             RUN_JOB
 
@@ -35,7 +35,7 @@ rule import_traces:
         wire.conda("analysis")
     params:
         **wire.job(
-            "sources.traces:import_traces",
+            "readers.traces:import_traces",
             reads=study.traces,
             sources=study.traces,
             made=MADE["traces"],

@@ -21,7 +21,7 @@ if "deployment" in study.simulate:
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("sources.simulated.deployment:simulate", seed=study.seed),
+            **wire.job("simulated.deployment:simulate", seed=study.seed),
         shell:
             RUN_JOB
 
@@ -42,7 +42,7 @@ rule import_attempts:
         wire.conda("analysis")
     params:
         **wire.job(
-            "sources.attempts:import_attempts",
+            "readers.attempts:import_attempts",
             reads=[*study.deployment, *AUDIT.outcomes],
             sources=study.deployment,
             made=SIMULATED_LOGS,

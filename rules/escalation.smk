@@ -20,7 +20,7 @@ if "escalation" in study.simulate:
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("sources.simulated.trajectories:simulate", seed=study.seed),
+            **wire.job("simulated.trajectories:simulate", seed=study.seed),
         shell:
             RUN_JOB
 
@@ -42,7 +42,7 @@ rule import_steps:
         wire.conda("analysis")
     params:
         **wire.job(
-            "sources.trajectories:import_steps",
+            "readers.trajectories:import_steps",
             reads=study.trajectories,
             sources=study.trajectories,
             made=MADE["steps"],

@@ -22,7 +22,7 @@ rule figure:
         wire.conda("analysis")
     params:
         **wire.job(
-            "figures.writer:write_figure",
+            "workflow.jobs.figure:write_figure",
             imports=lambda wildcards: [figure_module(wildcards.figure)],
         ),
         caption=lambda wildcards, output: caption(output.record),
@@ -46,7 +46,7 @@ rule figures:
     conda:
         wire.conda("analysis")
     params:
-        **wire.job("figures.manifest:write_manifest", recipe=RECIPE),
+        **wire.job("workflow.jobs.manifest:write_manifest", recipe=RECIPE),
     shell:
         RUN_JOB
 
@@ -58,7 +58,7 @@ rule verify_published:
     conda:
         wire.conda("analysis")
     params:
-        **wire.job("figures.manifest:verify_manifest", recipe=RECIPE, manifest=MANIFEST),
+        **wire.job("workflow.jobs.manifest:verify_manifest", recipe=RECIPE, manifest=MANIFEST),
     shell:
         RUN_JOB
 
@@ -76,7 +76,7 @@ rule page:
         wire.conda("analysis")
     params:
         **wire.job(
-            "report.page:write_page",
+            "workflow.jobs.page:write_page",
             imports=[f"routeaudit.report.{part}" for part in wire.documents],
             study=study.study,
             skipped=study.skip,

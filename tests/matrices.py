@@ -10,9 +10,9 @@ from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
 from routeaudit.config.study import Study
 from routeaudit.files import plain
+from routeaudit.readers.leaderboard import read_leaderboard
 from routeaudit.routing.evidence import prepare
 from routeaudit.routing.metrics import measure
-from routeaudit.sources.leaderboard import read_leaderboard
 from routeaudit.tables.columns import schema
 from routeaudit.tables.outcomes import conform
 from routeaudit.tables.tasks import TASKS

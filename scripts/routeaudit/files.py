@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel
 
 from routeaudit.errors import InputError
 
@@ -48,7 +51,12 @@ def write_if_changed(path: Path, text: str) -> None:
 
 
 def plain(value: Any) -> Any:
-    """The value in JSON's types, with floats rounded."""
+    """The value in JSON's types, with floats rounded. A field left at a default of None goes."""
+    if is_dataclass(value):
+        given = ((field, getattr(value, field.name)) for field in fields(value))
+        return {f.name: plain(item) for f, item in given if not (item is None is f.default)}
+    if isinstance(value, BaseModel):
+        return plain(value.model_dump(mode="json"))
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, float):

@@ -7,7 +7,7 @@ from routeaudit.config.deliberation import Deliberation
 from routeaudit.config.study import Study
 from routeaudit.deliberation.equivalence import compare_answers
 from routeaudit.deliberation.metrics import audit
-from routeaudit.sources.traces import import_traces
+from routeaudit.readers.traces import import_traces
 
 
 @pytest.fixture

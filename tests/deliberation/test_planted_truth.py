@@ -8,7 +8,7 @@ import pytest
 
 from routeaudit.deliberation import ratios
 from routeaudit.deliberation.crossfit import FOLDS, problem_folds, with_cross_fits
-from routeaudit.sources.simulated.traces import ARMS, POOLS, Pool, draw
+from routeaudit.simulated.traces import ARMS, POOLS, Pool, draw
 
 
 def lines(traces):

@@ -9,10 +9,11 @@ from routeaudit.config.deployment import Judging
 from routeaudit.deployment.backtest import gap
 from routeaudit.deployment.metrics import measure
 from routeaudit.files import plain
-from routeaudit.sources.simulated.deployment import DRIFT_DAY, START, traffic
-from routeaudit.sources.simulated.outcomes import MODELS
+from routeaudit.results.estimate import Estimate
+from routeaudit.simulated.deployment import DRIFT_DAY, START, traffic
+from routeaudit.simulated.outcomes import MODELS
 from routeaudit.stats.change_point import strongest_shift
-from routeaudit.stats.estimate import estimate, wilson
+from routeaudit.stats.normal import wilson
 from routeaudit.tables.attempts import conform, in_order
 
 
@@ -168,7 +169,7 @@ def test_attempts_in_no_known_order_support_no_policy():
 
 
 def test_the_gap_has_newcombes_interval():
-    live, backtest = (estimate(k / n, *wilson(k / n, n), n) for k, n in ((56, 70), (48, 80)))
+    live, backtest = (Estimate.of(k / n, *wilson(k / n, n), n) for k, n in ((56, 70), (48, 80)))
     result = gap(live, backtest)
     expected = confint_proportions_2indep(56, 70, 48, 80, method="newcomb")
     assert (result["low"], result["high"]) == pytest.approx(expected)

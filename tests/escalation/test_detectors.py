@@ -12,7 +12,7 @@ from routeaudit.escalation.signals import FEATURES
 from routeaudit.escalation.status import decide
 from routeaudit.escalation.trial import Alarms, Trial
 from routeaudit.files import plain
-from routeaudit.sources.simulated.trajectories import simulate
+from routeaudit.simulated.trajectories import simulate
 from routeaudit.stats.shuffles import max_null
 
 NAMED = {detector.name: detector for detector in DETECTORS}

@@ -6,8 +6,8 @@ import pytest
 
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
-from routeaudit.sources.simulated import outcomes, trajectories
-from routeaudit.sources.trajectories import import_steps
+from routeaudit.readers.trajectories import import_steps
+from routeaudit.simulated import outcomes, trajectories
 from routeaudit.tables.steps import runs_of
 
 HEADER = "run,task,step,cost,command,output,passed\n"

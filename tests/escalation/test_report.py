@@ -6,11 +6,11 @@ import pytest
 from escalation.made_up import QUICK, runs_in, steps_table
 from routeaudit.escalation.metrics import score
 from routeaudit.escalation.notes import warnings
-from routeaudit.figures.writer import write_figure
+from routeaudit.readers.tasks import import_tasks
+from routeaudit.readers.trajectories import import_steps
 from routeaudit.report.escalation import section
-from routeaudit.sources.tasks import import_tasks
-from routeaudit.sources.trajectories import import_steps
 from routeaudit.tables.steps import conform
+from routeaudit.workflow.jobs.figure import write_figure
 
 FIXED = (
     "detector runs failures auroc auroc_low auroc_high recall false_alarm_rate spend_saved status"

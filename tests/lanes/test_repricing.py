@@ -3,8 +3,8 @@ import json
 import pytest
 
 from routeaudit.files import file_digest, read_json
+from routeaudit.readers.catalogues import scan
 from routeaudit.report.repricing import topic
-from routeaudit.sources.catalogues import scan
 from routeaudit.tables.listings import cheapest
 
 STUDY = """\

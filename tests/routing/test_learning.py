@@ -19,7 +19,7 @@ from routeaudit.routing.neighbours import Neighbours, vote_by_level
 from routeaudit.routing.signal import Signal
 from routeaudit.routing.strategies import STRATEGIES
 from routeaudit.routing.sweep import sweep
-from routeaudit.sources.simulated.outcomes import MODELS, simulate
+from routeaudit.simulated.outcomes import MODELS, simulate
 from routeaudit.stats.bootstrap import Bootstrap
 
 tfidf = partial(embed_tasks, embedder="tfidf")

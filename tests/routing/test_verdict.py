@@ -7,7 +7,7 @@ from matrices import cells_of, planner_of, scored
 from routeaudit.routing.rows import StrategyTable
 from routeaudit.routing.scored import Field
 from routeaudit.routing.verdict import decide
-from routeaudit.sources.simulated.outcomes import MODELS, draw, pass_probability
+from routeaudit.simulated.outcomes import MODELS, draw, pass_probability
 from routeaudit.stats.bootstrap import Bootstrap
 
 

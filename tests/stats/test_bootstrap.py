@@ -6,7 +6,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from routeaudit.stats.bootstrap import MAX_BLOCKS, Bootstrap
 from routeaudit.stats.folds import group_folds
-from routeaudit.stats.ranking import auroc, auroc_estimate, midranks, resampled_auroc
+from routeaudit.stats.ranking import auroc, auroc_estimate, resampled_auroc
 
 
 def ends(estimate):
@@ -54,10 +54,9 @@ def test_what_cant_be_estimated_has_a_reason():
     assert bootstrap.mean([1, np.nan, 2], np.array([True, False, True]))["value"] == 1.5
 
 
-def test_ranks_and_auroc_match_the_references_with_ties():
+def test_auroc_matches_the_reference_with_ties():
     rng = np.random.default_rng(0)
     scores, labels = rng.integers(0, 6, (4, 60)).astype(float), rng.random(60) < 0.4
-    assert (midranks(scores) == stats.rankdata(scores, axis=1)).all()
     assert auroc(scores, labels) == pytest.approx([roc_auc_score(labels, row) for row in scores])
 
     bootstrap = Bootstrap(np.arange(60) // 2, 100, 0)

@@ -54,8 +54,8 @@ def main(args: Namespace) -> int:
 
 
 def _candidates(args: Namespace) -> Candidates:
-    from routeaudit.sources.fetch import fetch
-    from routeaudit.sources.swebench_rows import DATASETS
+    from routeaudit.readers.fetch import fetch
+    from routeaudit.readers.swebench_rows import DATASETS
     from routeaudit.tables.challenges import TOY, load_challenge, load_challenges
 
     path = Path(args.source).expanduser()
@@ -73,7 +73,7 @@ def _candidates(args: Namespace) -> Candidates:
 
 
 def _rows(path: Path, dataset: str) -> Candidates:
-    from routeaudit.sources.swebench_rows import challenge_of, read_rows
+    from routeaudit.readers.swebench_rows import challenge_of, read_rows
 
     def make(number: int) -> "Challenge | str":
         try:

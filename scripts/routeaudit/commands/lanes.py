@@ -13,7 +13,7 @@ from routeaudit.lanes.admission import candidates
 from routeaudit.lanes.merge import merge
 from routeaudit.lanes.proposal import Proposal, apply, as_yaml, current_overlay, fingerprint, save
 from routeaudit.lanes.review import review
-from routeaudit.sources.catalogues import Scan, scan
+from routeaudit.readers.catalogues import Scan, scan
 from routeaudit.tables.listings import PriceSheet, cheapest
 from routeaudit.words import count
 

@@ -5,8 +5,8 @@ import polars as pl
 
 from routeaudit.deliberation.verdicts import MIN_CLUSTERS
 from routeaudit.files import Json
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Estimate, undefined
 from routeaudit.tables.candidates import USAGE
 
 
@@ -40,12 +40,12 @@ def compare_arms(traces: pl.DataFrame, baseline: str, resamples: int, seed: int)
 
     def usage(rows: pl.DataFrame, name: str) -> Estimate:
         if rows[name].has_nulls():
-            return undefined(f"not every trace records its {name}", problems)
+            return Estimate.undefined(f"not every trace records its {name}", problems)
         return bootstrap.mean(rows[name].to_numpy())
 
     def row(arm: str, rows: pl.DataFrame) -> Json:
         passed, control = (np.asarray(table["passed"].fill_null(0)) for table in (rows, base))
-        tokens = undefined("the tokens of both arms are needed", problems)
+        tokens = Estimate.undefined("the tokens of both arms are needed", problems)
         if not (rows["tokens"].has_nulls() or base["tokens"].has_nulls()):
             tokens = bootstrap.mean(rows["tokens"].to_numpy(), base["tokens"].to_numpy())
         return {

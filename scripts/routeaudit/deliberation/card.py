@@ -39,7 +39,7 @@ def card(setting: Json, settings: Deliberation) -> Json:
     over = {name: ratio.over for name, ratio in definitions().items()}
     metrics, protocol = setting["metrics"], setting["protocol"]
     known = {
-        name: estimate
+        name: {**estimate}
         | {"over": over.get(name, over["brier"]), "if_undecided": setting["bounds"].get(name)}
         for name, estimate in metrics.items()
         if estimate["value"] is not None

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from routeaudit.arrays import Floats, Ints
 from routeaudit.deliberation.ratios import CONFIDENCE, SCORED, VALID
 from routeaudit.stats.calibration import Isotonic
-from routeaudit.stats.estimate import Floats, Ints
 from routeaudit.stats.regression import Logit, standardised
 
 FOLDS, MIN_PROBLEMS = 5, 10

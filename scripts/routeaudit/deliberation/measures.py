@@ -6,14 +6,15 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Floats
 from routeaudit.deliberation import ratios, routers
 from routeaudit.deliberation.crossfit import FOLDS, MIN_PROBLEMS
 from routeaudit.deliberation.ratios import CORRECT, SCORED, Ratio
 from routeaudit.deliberation.verdicts import MIN_CLUSTERS
 from routeaudit.files import Json
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.calibration import bin_of, ece_estimate
-from routeaudit.stats.estimate import Estimate, Floats, undefined
 from routeaudit.stats.ranking import auroc_estimate
 
 Metrics = dict[str, Estimate]
@@ -70,7 +71,9 @@ class Sample:
         """How well a score ranks, and how far it is from a probability."""
         score, correct = self.scores(column)
         if np.isnan(score).all():
-            return dict.fromkeys(["auroc", "ece"], undefined("no valid candidate has a confidence"))
+            return dict.fromkeys(
+                ["auroc", "ece"], Estimate.undefined("no valid candidate has a confidence")
+            )
         fitted_on = np.inf if column == "confidence" else 1 - 1 / FOLDS
         return {
             "auroc": auroc_estimate(self.bootstrap, score, correct),
@@ -97,7 +100,9 @@ class Sample:
         ]
         for lacking, endings, reason in unsupported:
             found |= {
-                name: undefined(reason) for name in found if lacking and name.endswith(endings)
+                name: Estimate.undefined(reason)
+                for name in found
+                if lacking and name.endswith(endings)
             }
         return found
 

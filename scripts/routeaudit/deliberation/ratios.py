@@ -1,15 +1,15 @@
 """The definition of every metric that is one total over another, each with its denominator."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from routeaudit.deliberation.evidence import ADOPTION, GRADES, ORIGINS
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Estimate, undefined
 
 CONFIDENCE, CORRECT, CHOSEN = pl.col("confidence"), pl.col("correct"), pl.col("chosen")
 VALID, SPEAKS = pl.col("valid"), pl.col("speaks")
@@ -167,8 +167,8 @@ def estimates(
         parts = _columns(polls, ratio)
         n = parts.filter(pl.col("bottom") > 0)["unit"].n_unique()
         if not n:
-            found[name] = undefined(f"there are no {ratio.over}")
+            found[name] = Estimate.undefined(f"there are no {ratio.over}")
             continue
         mean = bootstrap.difference if ratio.signed else bootstrap.rate
-        found[name] = {**mean(np.asarray(parts["top"]), np.asarray(parts["bottom"])), "n": n}
+        found[name] = replace(mean(np.asarray(parts["top"]), np.asarray(parts["bottom"])), n=n)
     return found

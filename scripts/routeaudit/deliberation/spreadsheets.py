@@ -1,5 +1,7 @@
 """The audit's results as flat tables."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 from routeaudit.files import Json
@@ -21,7 +23,7 @@ def audit_table(settings: list[Json]) -> pl.DataFrame:
     rows = [
         _named(s)
         | {"metric": name}
-        | found
+        | {**found}
         | dict(zip(ends, s["bounds"].get(name, []), strict=False))
         for s in settings
         for name, found in s["metrics"].items()
@@ -51,10 +53,10 @@ def map_table(settings: list[Json]) -> pl.DataFrame:
 
 def arm_table(experiments: list[Json]) -> pl.DataFrame:
     rows = [
-        _named(experiment) | {"arm": row["arm"], "metric": name} | found
+        _named(experiment) | {"arm": row["arm"], "metric": name} | {**found}
         for experiment in experiments
         for row in experiment["rows"]
         for name, found in row.items()
-        if isinstance(found, dict)
+        if isinstance(found, Mapping)
     ]
     return _table(rows, ["arm", "metric"], _ESTIMATE)

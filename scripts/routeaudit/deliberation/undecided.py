@@ -10,7 +10,7 @@ from routeaudit.deliberation import ratios
 from routeaudit.deliberation.evidence import GRADES, inheriting
 from routeaudit.deliberation.measures import core_definitions, core_table
 from routeaudit.files import Json
-from routeaudit.sources.table import read_table
+from routeaudit.readers.table import read_table
 from routeaudit.stats.calibration import ece
 from routeaudit.stats.ranking import auroc
 from routeaudit.tables.columns import Column, refuse_repeats

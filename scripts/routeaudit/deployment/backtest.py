@@ -5,7 +5,7 @@ from pathlib import Path
 
 from routeaudit.errors import InputError, suggest
 from routeaudit.files import Json, read_json, write_json
-from routeaudit.stats.estimate import Estimate, estimate, scaled, undefined, without_interval
+from routeaudit.results.estimate import Estimate
 
 
 def compare_with_backtest(routing: Path, live: Path, strategy: str | None, backtest: Path) -> None:
@@ -31,7 +31,11 @@ def compare_with_backtest(routing: Path, live: Path, strategy: str | None, backt
 
 def _gaps(row: Json, study: Json, live: Json) -> Json:
     in_dollars = study["cost_basis"] in ("billed", "estimated")
-    cost = scaled(row["cost"], 1 / study["tasks"]) if in_dollars else undefined("it has no costs")
+    cost = (
+        Estimate(**row["cost"]).scaled(1 / study["tasks"])
+        if in_dollars
+        else Estimate.undefined("it has no costs")
+    )
     expected = {"pass_rate": row["pass_rate"], "cost_per_task": cost, "attempts": row["attempts"]}
     return {
         name: {"live": live[name], "backtest": then, "gap": gap(live[name], then)}
@@ -42,10 +46,10 @@ def _gaps(row: Json, study: Json, live: Json) -> Json:
 def gap(live: Json, backtest: Json) -> Estimate:
     """The difference of independent estimates, with their intervals combined (Newcombe, 1998)."""
     if live["value"] is None or backtest["value"] is None:
-        return undefined("one side is unknown")
+        return Estimate.undefined("one side is unknown")
     value, n = live["value"] - backtest["value"], min(live["n"], backtest["n"])
     if live["low"] is None or backtest["low"] is None:
-        return without_interval(value, n, "one side has no interval")
+        return Estimate.without_interval(value, n, "one side has no interval")
     down = hypot(live["value"] - live["low"], backtest["high"] - backtest["value"])
     up = hypot(live["high"] - live["value"], backtest["value"] - backtest["low"])
-    return estimate(value, value - down, value + up, n)
+    return Estimate.of(value, value - down, value + up, n)

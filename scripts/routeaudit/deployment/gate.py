@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from routeaudit.arrays import Floats
 from routeaudit.config.deployment import Judging
 from routeaudit.deployment.policies import Policy
 from routeaudit.deployment.tasks import numbers
 from routeaudit.files import Json
 from routeaudit.stats.audit import effective_pairs
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Floats
 from routeaudit.stats.gate import TAIL, judge, quality_status
 from routeaudit.words import percent
 

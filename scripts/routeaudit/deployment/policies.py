@@ -1,15 +1,16 @@
 """What other policies would have done, by self-normalised inverse probability weighting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Floats
 from routeaudit.deployment.tasks import average, numbers
 from routeaudit.files import Json
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Estimate, Floats, undefined
 from routeaudit.words import count, percent
 
 LIVE = "live"
@@ -89,7 +90,7 @@ def candidates(tasks: pl.DataFrame, models: list[str]) -> list[Policy]:
 def describe(policy: Policy, bootstrap: Bootstrap, at_random: bool) -> Json:
     about = {"policy": policy.name, "reason": policy.unsupported}
     if policy.unsupported:
-        unknown = undefined(policy.unsupported)
+        unknown = Estimate.undefined(policy.unsupported)
         return about | {"pass_rate": unknown, "cost_per_task": unknown, "verified_share": None}
     passed, cost = (average(policy.tasks, c, bootstrap, policy.weights) for c in policy.columns)
     verified = policy.share_known(policy.columns[0])
@@ -100,6 +101,6 @@ def describe(policy: Policy, bootstrap: Bootstrap, at_random: bool) -> Json:
 
 def allowing_for_unseen(rate: Estimate, seen: float) -> Estimate:
     """The interval when all but a share `seen` of the tasks may have gone either way."""
-    if rate["low"] is None or rate["high"] is None:
+    if rate.low is None or rate.high is None:
         return rate
-    return {**rate, "low": seen * rate["low"], "high": seen * rate["high"] + 1 - seen}
+    return replace(rate, low=seen * rate.low, high=seen * rate.high + 1 - seen)

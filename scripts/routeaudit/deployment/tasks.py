@@ -1,10 +1,13 @@
 """The log as a row per task, which is the unit of every estimate."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Floats
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Estimate, Floats, undefined
 
 # Each measure of live traffic, and its column in the table of tasks.
 MEASURES = {
@@ -52,7 +55,9 @@ def average(
     values = numbers(tasks, column)
     weights = np.where(np.isnan(values), 0.0, weights)
     if not weights.any():
-        return undefined("no cost is on record" if column in _AMOUNTS else "nothing is verified")
+        return Estimate.undefined(
+            "no cost is on record" if column in _AMOUNTS else "nothing is verified"
+        )
     estimator = bootstrap.mean if column in _AMOUNTS else bootstrap.rate
     result = estimator(np.nan_to_num(values) * weights, weights)
-    return {**result, "n": int(np.count_nonzero(weights))}
+    return replace(result, n=int(np.count_nonzero(weights)))

@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Bools, Floats
 from routeaudit.escalation.learned import Learned
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import FEATURES, recurrences
-from routeaudit.stats.estimate import Bools, Floats
 
 
 class Scorer(Protocol):

@@ -6,10 +6,10 @@ weighs by the square of how far its own AUROC on the training runs exceeds one h
 
 import numpy as np
 import polars as pl
+from scipy.stats import rankdata
 
+from routeaudit.arrays import Bools, Floats
 from routeaudit.escalation.runs import SILENT, Runs
-from routeaudit.stats.estimate import Bools, Floats
-from routeaudit.stats.ranking import midranks
 
 # With fewer training runs of its own, a model is measured against all models' runs.
 MIN_RUNS_OF_A_MODEL = 10
@@ -37,7 +37,7 @@ class Learned:
         """The units, and weights for each row of labels, under which training scores spread 1."""
         means, scales = self.units(train)
         seen = ((self.final - means) * scales)[train]
-        ranks = midranks(seen.T).T - (len(seen) + 1) / 2
+        ranks = rankdata(seen, axis=0) - (len(seen) + 1) / 2
         # Where no tally rises with failure, all weigh the same.
         weights = (failed[..., train] @ ranks).clip(0) ** 2 + 1e-6
         variance = (weights @ (seen.T @ seen) * weights).sum(axis=-1, keepdims=True) / len(seen)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.escalation.detectors import Fixed, Scorer
 from routeaudit.escalation.learned import Learned
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import FEATURES
 from routeaudit.stats.curves import curves
-from routeaudit.stats.estimate import TAILS, Bools, Floats, Ints
+from routeaudit.stats.normal import TAILS
 from routeaudit.stats.ranking import auroc
 from routeaudit.stats.shuffles import excess_auroc, shuffles
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Bools, Floats
 from routeaudit.config.escalation import Escalation
 from routeaudit.escalation.trial import Alarms, Trial
 from routeaudit.files import Json
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap, percentile
-from routeaudit.stats.estimate import Bools, Estimate, Floats
 
 # A model that ran only where another failed would make any hand-over look good.
 MIN_COVERAGE = 0.9

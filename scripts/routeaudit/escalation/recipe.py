@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from routeaudit.arrays import Bools, Floats
 from routeaudit.escalation.learned import Learned
 from routeaudit.files import Json
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Bools, Floats
 
 
 def recipe(learned: Learned, bootstrap: Bootstrap) -> Json:

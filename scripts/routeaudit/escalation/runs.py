@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from routeaudit.stats.estimate import Bools, Floats, Ints
+from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.stats.folds import group_folds
 from routeaudit.tables.steps import OF_RUN, RUN, runs_of
 from routeaudit.tables.tasks import REPOSITORY_IN_ID

@@ -1,18 +1,20 @@
 """How well a detector does: its ranking, its alarms, and its lead over the better baseline."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
 
+from routeaudit.arrays import Floats
 from routeaudit.config.escalation import Escalation
 from routeaudit.escalation.detectors import BASELINES
 from routeaudit.escalation.runs import SILENT, Runs
 from routeaudit.escalation.trial import Alarms, Trial
 from routeaudit.files import Json
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap, percentile
 from routeaudit.stats.curves import auprc_estimate, curves
-from routeaudit.stats.estimate import Estimate, Floats, undefined
 from routeaudit.stats.ranking import auroc, auroc_estimate, resampled_auroc
 
 HORIZONS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 75, 100, 150, 200)
@@ -22,7 +24,7 @@ AT_THRESHOLD = ("recall", "false_alarm_rate", "warning_steps", "spend_saved")
 
 
 def unmeasured(reason: str) -> Json:
-    return {name: undefined(reason) for name in ("auroc", "auprc", *AT_THRESHOLD)}
+    return {name: Estimate.undefined(reason) for name in ("auroc", "auprc", *AT_THRESHOLD)}
 
 
 def measure(trial: Trial, settings: Escalation, seed: int) -> Json:
@@ -71,8 +73,8 @@ def _of_failing_spend(share: Callable[..., Estimate], dollars: Floats, runs: Run
     known = runs.failed & np.isfinite(runs.costs)
     part, whole = np.where(known, dollars, 0), np.where(known, runs.costs, 0)
     if not whole.any():
-        return undefined("no failing run has a cost")
-    return {**share(part, whole), "n": int(known.sum())}
+        return Estimate.undefined("no failing run has a cost")
+    return replace(share(part, whole), n=int(known.sum()))
 
 
 def _over_baseline(trial: Trial, settings: Escalation, bootstrap: Bootstrap) -> Json:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from routeaudit.arrays import Floats
 from routeaudit.escalation.null import ALPHA, Shuffled, noise, planted
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.trial import Trial
 from routeaudit.files import Json
-from routeaudit.stats.estimate import Floats
 from routeaudit.stats.ranking import auroc
 from routeaudit.stats.shuffles import max_null
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.config.escalation import Escalation
 from routeaudit.escalation.detectors import Detector, Scorer
 from routeaudit.escalation.runs import Runs
-from routeaudit.stats.estimate import Bools, Floats, Ints
 
 # The false-alarm rates that the curves are drawn through.
 RATES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9)

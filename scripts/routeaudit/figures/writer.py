@@ -1,10 +1,10 @@
-"""The one figure writer. The same record feeds the PNG, `figures.json` and the page."""
+"""The one figure writer: a chart in, a PNG out, with no text clipped or overlapping."""
 
 import textwrap
 from collections.abc import Iterator
-from importlib import import_module
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import matplotlib.style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -13,10 +13,8 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 from routeaudit.figures.canvas import Canvas
-from routeaudit.figures.chart import Chart, NotDrawn
-from routeaudit.figures.names import figure_module
+from routeaudit.figures.chart import Chart
 from routeaudit.figures.style import GREY, INK, RC, RED
-from routeaudit.files import Json, file_digest, read_json, write_json
 from routeaudit.words import SIMULATED
 
 WIDTH, MARGIN, DPI = 10.0, 0.18, 130
@@ -26,32 +24,6 @@ SCALES = (1.0, 1.3, 1.7, 2.4)
 
 class LayoutError(Exception):
     """Text would overlap, or run off the sheet."""
-
-
-def write_figure(figure: str, metrics: Path, png: Path, record: Path) -> None:
-    """The job that draws one figure. The DAG is static, so one that can't be drawn says why."""
-    document, drawn = read_json(metrics), True
-    try:
-        if document.get("empty"):
-            raise NotDrawn(document["headline"])
-        chart = import_module(figure_module(figure)).draw(document)
-    except NotDrawn as reason:
-        chart, drawn = Chart("Not drawn", str(reason), lambda canvas: None, [], height=0.1), False
-    save(chart, png, document["simulated"])
-    described: Json = {
-        "title": chart.claim,
-        "subtitle": chart.sample,
-        "caveat": chart.caveat,
-        "reading": chart.reading,
-        "limits": chart.limits,
-        "counts": chart.counts,
-        "drawn": drawn,
-        "simulated": document["simulated"],
-        "file": png.name,
-        "sha256": file_digest(png),
-        "inputs": {metrics.as_posix(): file_digest(metrics)},
-    }
-    write_json(record, described)
 
 
 def save(chart: Chart, png: Path, simulated: bool) -> None:
@@ -93,7 +65,7 @@ def _compose(chart: Chart, simulated: bool, scale: float) -> Figure:
     return figure
 
 
-def _wrapped(figure: Figure, words: str, style: Json) -> Text:
+def _wrapped(figure: Figure, words: str, style: dict[str, Any]) -> Text:
     text = figure.text(0, 0, words, va="top", transform=figure.dpi_scale_trans, **style)
     room, letters = (figure.get_figwidth() - 2 * MARGIN) * DPI, len(words)
     while (taken := text.get_window_extent().width) > room:

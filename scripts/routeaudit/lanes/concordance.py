@@ -6,8 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
-from routeaudit.stats.estimate import TAILS, Estimate, estimate
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.noninferiority import Pairs, holm
+from routeaudit.stats.normal import TAILS
 from routeaudit.words import count, percent, points, with_interval
 
 
@@ -50,4 +51,4 @@ def concordance(
 
 def _difference(pairs: Pairs) -> Estimate:
     low, high = pairs.lower_bound(TAILS[0]), -pairs.swapped().lower_bound(TAILS[0])
-    return estimate(pairs.difference, low, high, int(pairs.n))
+    return Estimate.of(pairs.difference, low, high, int(pairs.n))

@@ -8,8 +8,6 @@ TITLE = "What it would cost today"
 
 
 def topic(repricing: Json) -> Topic:
-    if repricing.get("empty"):
-        return Topic(TITLE, [repricing["headline"]])
     sheet = repricing["sheet"]
     text = [
         f"Prices are the cheapest paid listings of {sheet['date']}, from the sheet with SHA-256 "

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from routeaudit.arrays import Bools, Ints
 from routeaudit.routing.matrix import Matrix
-from routeaudit.stats.estimate import Bools, Ints
 
 MIN_OVERLAP = 10
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Floats
 from routeaudit.files import Json
 from routeaudit.routing.neighbours import Neighbours
-from routeaudit.stats.estimate import Floats
 from routeaudit.stats.folds import group_folds
 from routeaudit.stats.ranking import auroc
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from routeaudit.arrays import Floats
 from routeaudit.routing.ladder import Ladders
 from routeaudit.routing.matrix import Matrix
-from routeaudit.stats.estimate import Floats
 
 CONTEXT_SHARES = (0.1, 0.3, 1.0)
 

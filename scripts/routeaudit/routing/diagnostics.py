@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Ints
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
 from routeaudit.files import Json, read_json, write_json
@@ -16,7 +17,6 @@ from routeaudit.routing.signal import Signal
 from routeaudit.routing.strategies import Planner
 from routeaudit.routing.sweep import sweep
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Ints
 
 # These checks refit thousands of times, so a larger study is judged on a random sample.
 MAX_TASKS, MAX_RESAMPLES = 2000, 2000

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Floats
 from routeaudit.config.routing import EMBEDDINGS, MINILM, TFIDF
 from routeaudit.errors import InputError, suggest
 from routeaudit.files import digest, write_json
 from routeaudit.routing.control import run_control
 from routeaudit.routing.features import in_order
-from routeaudit.stats.estimate import Floats
 
 TFIDF_TERMS = 1024
 BATCH = 8

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Floats
 from routeaudit.config.policy import Policy
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
@@ -13,7 +14,6 @@ from routeaudit.routing.features import Features
 from routeaudit.routing.matrix import build_matrix, costed
 from routeaudit.routing.pool import form_pool
 from routeaudit.routing.strategies import POLICY, Planner
-from routeaudit.stats.estimate import Floats
 
 
 def load_vectors(path: Path | None) -> Floats | None:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.config.routing import Routing
 from routeaudit.files import Json
 from routeaudit.routing.neighbours import Neighbours
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Bools, Floats, Ints
 
 SEEDS = 20
 BUDGET_CAP = 0.4

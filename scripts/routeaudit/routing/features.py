@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from routeaudit.stats.estimate import Floats, Ints
+from routeaudit.arrays import Floats, Ints
 from routeaudit.stats.folds import group_folds
 from routeaudit.tables.tasks import REPOSITORY_IN_ID
 from routeaudit.words import count

@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 import yaml
 
+from routeaudit.arrays import Floats
 from routeaudit.config.policy import Ladder, Policy, Step, Verifier, fingerprint
 from routeaudit.files import Json
+from routeaudit.results.estimate import Estimate
 from routeaudit.routing.break_even import verifier_limits
 from routeaudit.routing.ladder import PERFECT, Ladders, has_measured_verifier, play
 from routeaudit.routing.learned import Learner
 from routeaudit.routing.search import Curve, Mix, Route, Rung, simple_routes
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Floats, scaled
 from routeaudit.words import dollars, percent
 
 EXAMPLE_VERIFIERS = [
@@ -96,7 +97,7 @@ def _describe(learner: Learner, bootstrap: Bootstrap) -> Json:
         "in_words": in_words(steps),
         "pass_rate": bootstrap.rate(passed),
         "difference": bootstrap.difference(passed - frontier_passed),
-        "cost": scaled(bootstrap.mean(cost), len(cost)),
+        "cost": Estimate.scaled(bootstrap.mean(cost), len(cost)),
         "relative_cost": bootstrap.mean(cost, frontier_cost),
         "baseline_costs": {n: c if np.isfinite(c) else None for n, c in at_equal_rate.items()},
         "folds": len(by_fold),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from routeaudit.stats.estimate import Bools, Floats
+from routeaudit.arrays import Bools, Floats
 
 
 def hull(cost: Floats, quality: Floats) -> list[int]:

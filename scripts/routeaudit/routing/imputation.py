@@ -7,13 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from routeaudit.arrays import Bools
 from routeaudit.files import Json
+from routeaudit.results.estimate import Estimate
 from routeaudit.routing.capability import weakest_first
 from routeaudit.routing.ladder import acceptance, play
 from routeaudit.routing.matrix import Matrix
 from routeaudit.routing.strategies import Planner
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Bools, Estimate, scaled
 
 _STRATEGIES = ["always_frontier", "always_cheap", "random", "price_cascade", "session_cascade"]
 
@@ -59,7 +60,9 @@ def imputed_view(planner: Planner, everywhere: Bootstrap) -> Json:
             {
                 "strategy": name,
                 "pass_rate": everywhere.rate(played.passed(filled), complete),
-                "cost": scaled(everywhere.mean(played.cost(filled), complete), view["tasks"]),
+                "cost": Estimate.scaled(
+                    everywhere.mean(played.cost(filled), complete), view["tasks"]
+                ),
                 "difference": whole,
                 "difference_without_violations": rerun,
                 "flips": _signs(whole) != _signs(rerun),

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.config.policy import Verifier
 from routeaudit.routing.matrix import Matrix
-from routeaudit.stats.estimate import Bools, Floats, Ints
 
 NO_RUNG = -1
 PERFECT = Verifier()

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.config.policy import Verifier
 from routeaudit.config.routing import Routing
 from routeaudit.routing.features import Unavailable
@@ -12,7 +13,6 @@ from routeaudit.routing.ladder import Ladders, acceptance
 from routeaudit.routing.matrix import Matrix
 from routeaudit.routing.pool import Pool
 from routeaudit.routing.search import Mix, Route, Rung, Search
-from routeaudit.stats.estimate import Bools, Floats, Ints
 
 MIN_TASKS = 20
 # More tasks than this no longer change which ladder wins.

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.config.registry import Price, Registry
-from routeaudit.stats.estimate import Bools, Floats, Ints
 from routeaudit.tables.outcomes import CENSORED
 
 CostBasis = Literal["billed", "estimated", "list_price", "none"]

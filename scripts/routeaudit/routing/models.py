@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 
 from routeaudit.files import Json
+from routeaudit.results.estimate import Estimate
 from routeaudit.routing.capability import weakest_first
 from routeaudit.routing.ladder import Ladders, acceptance, play
 from routeaudit.routing.pool import Pool
 from routeaudit.routing.rows import StrategyTable
 from routeaudit.routing.strategies import SINGLE
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Estimate, undefined
 
 MAX_PATTERN_COLUMNS = 500
 
@@ -62,7 +62,9 @@ def _bands(weakest_up: list[int], rates: list[Estimate]) -> dict[int, int]:
 def _gain_as_rung(table: StrategyTable, base: int, model: int) -> Estimate:
     pool, matrix = table.pool, table.pool.on_shared
     if model == base or model not in pool.scored or pool.audited[base]:
-        return undefined("it is the base" if model == base else "it is too thinly measured")
+        return Estimate.undefined(
+            "it is the base" if model == base else "it is too thinly measured"
+        )
     ladders = Ladders.fixed(len(matrix), [[base, model]])
     passed = play(ladders, acceptance(matrix, table.settings.verifier), matrix.cost).passed(matrix)
     return table.bootstrap.difference(passed - matrix.passed[:, base])

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from routeaudit.stats.estimate import Bools, Floats, Ints
+from routeaudit.arrays import Bools, Floats, Ints
 
 MAX_LEVELS, BANDS = 200, 5
 _SIMILARITIES_AT_ONCE = 2**23

@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.errors import InputError, suggest
 from routeaudit.routing.capability import copeland, weakest_first
 from routeaudit.routing.matrix import Matrix
 from routeaudit.stats.audit import covers, effective_size, pseudo_outcomes
-from routeaudit.stats.estimate import Bools, Floats, Ints
 from routeaudit.stats.noninferiority import Pairs
 
 TRUSTED_COVERAGE = 0.9

@@ -7,16 +7,17 @@ import numpy as np
 import polars as pl
 from pydantic import ValidationError
 
+from routeaudit.arrays import Floats
 from routeaudit.config.base import explain
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
 from routeaudit.errors import InputError
 from routeaudit.files import Json, file_digest, read_json, write_json
+from routeaudit.results.estimate import Estimate
 from routeaudit.routing.evidence import load_vectors, prepare, still_to_come
 from routeaudit.routing.scored import Field, Scored
 from routeaudit.routing.strategies import Planner
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Estimate, Floats, scaled, undefined
 from routeaudit.tables.listings import PriceSheet, Quote, model_name
 from routeaudit.words import count, listing
 
@@ -112,15 +113,19 @@ def _strategy(
     matrix, shared, ladders = planner.pool.matrix, planner.pool.shared, row.plan.ladders
 
     def total(per_task: Floats) -> Estimate:
-        return scaled(bootstrap.mean(per_task[shared]), shared.sum())
+        return Estimate.scaled(bootstrap.mean(per_task[shared]), shared.sum())
 
     # A limit on spend stops each attempt where it did then.
     cost = row.play.billed(ladders.at_rungs(today) * row.play.ran) + row.plan.overhead
-    then = total(row.cost) if matrix.in_dollars else undefined("no cost in dollars was recorded")
+    then = (
+        total(row.cost)
+        if matrix.in_dollars
+        else Estimate.undefined("no cost in dollars was recorded")
+    )
     if gaps := int(np.isnan(cost[shared]).sum()):
         tried = ladders.rungs[:, shared][row.play.tried[:, shared] > 0]
         unpriced = [matrix.models[m] for m in np.unique(matrix.model_of[tried]) if not quotes[m]]
-        now = undefined(
+        now = Estimate.undefined(
             f"the sheet has no price for {listing(unpriced)}"
             if unpriced
             else f"token counts are missing on {count(gaps, 'task')}"
@@ -128,5 +133,9 @@ def _strategy(
     else:
         now = total(cost)
     comparable = matrix.in_dollars and not gaps
-    ratio = bootstrap.mean(cost[shared], row.cost[shared]) if comparable else undefined("unpriced")
+    ratio = (
+        bootstrap.mean(cost[shared], row.cost[shared])
+        if comparable
+        else Estimate.undefined("unpriced")
+    )
     return {"strategy": row.name, "then": then, "today": now, "ratio": ratio}

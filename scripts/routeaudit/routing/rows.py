@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from routeaudit.arrays import Floats
 from routeaudit.config.routing import Routing
 from routeaudit.files import Json
+from routeaudit.results.estimate import Estimate
 from routeaudit.routing.break_even import verifier_limits
 from routeaudit.routing.cost_models import CONTEXT_SHARES, cache_saving, context_transfer
 from routeaudit.routing.hull import hull, mean_quality, mix_at, pareto
@@ -16,7 +18,6 @@ from routeaudit.routing.pool import Pool
 from routeaudit.routing.scored import FRONTIER, ORACLE, Field, Scored
 from routeaudit.routing.strategies import SINGLE
 from routeaudit.stats.bootstrap import Bootstrap, percentile
-from routeaudit.stats.estimate import Estimate, Floats, estimate, scaled, undefined
 
 AREA_RESAMPLES = 500
 Estimator = Callable[[Sequence[Floats]], list[Estimate]]
@@ -42,7 +43,7 @@ class StrategyTable:
         for flag, cost in (("pareto", "cache_aware_cost"), ("pareto_raw", "cost")):
             _flag_pareto([*described.values()], flag, cost)
         for name in {FRONTIER, SINGLE + self.pool.matrix.models[self.pool.frontier]} & {*described}:
-            described[name]["difference"] = estimate(0, 0, 0, int(self.pool.shared.sum()))
+            described[name]["difference"] = Estimate.of(0, 0, 0, int(self.pool.shared.sum()))
         return [
             {"strategy": name, "reason": self.field.reasons.get(name)} | described.get(name, {})
             for name in self.field.asked
@@ -53,11 +54,11 @@ class StrategyTable:
     ) -> list[Estimate]:
         """One metric for every row. `lacking` is the reason why it can't be had for any."""
         if lacking:
-            return [undefined(lacking) for _ in self.field.rows]
+            return [Estimate.undefined(lacking) for _ in self.field.rows]
         return estimator([per_task(row)[self.pool.shared] for row in self.field.rows])
 
     def _totals(self, columns: Sequence[Floats]) -> list[Estimate]:
-        return [scaled(mean, mean["n"]) for mean in self.bootstrap.means(columns)]
+        return [Estimate.scaled(mean, mean["n"]) for mean in self.bootstrap.means(columns)]
 
     def _lacking(self, strategy: str | None = None, dollars: bool = False) -> str | None:
         if strategy and not self.field.get(strategy):
@@ -87,7 +88,10 @@ class StrategyTable:
     def _ratios(self, tops: Sequence[Floats], bottom: Floats) -> list[Estimate]:
         bottom = bottom[self.pool.shared]
         if bottom.sum() <= 0:
-            return [undefined("the frontier is no better than the cheapest model") for _ in tops]
+            return [
+                Estimate.undefined("the frontier is no better than the cheapest model")
+                for _ in tops
+            ]
         *drawn, drawn_bottom = self.bootstrap.sums(*tops, bottom)
         drawn_bottom[drawn_bottom <= 0] = np.nan
         return [
@@ -101,7 +105,7 @@ class StrategyTable:
         no_dollars = self._lacking(dollars=True)
 
         def modelled(columns: Sequence[Floats]) -> list[Estimate]:
-            lacking = undefined("needs token counts, and input, output and cache prices")
+            lacking = Estimate.undefined("needs token counts, and input, output and cache prices")
             return [lacking if total["value"] is None else total for total in self._totals(columns)]
 
         context = {

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from routeaudit.arrays import Bools, Floats
 from routeaudit.errors import InputError, suggest
 from routeaudit.routing.features import NotGiven, Unavailable
 from routeaudit.routing.ladder import NO_RUNG, Play, acceptance, play
 from routeaudit.routing.pool import Pool
 from routeaudit.routing.strategies import SINGLE, STRATEGIES, Plan, Planner
-from routeaudit.stats.estimate import Bools, Floats
 from routeaudit.words import count
 
 FRONTIER, BASELINE, ORACLE = "always_frontier", "session_cascade", "oracle"

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.routing.hull import hull, mix_at
-from routeaudit.stats.estimate import Bools, Floats, Ints
 
 DEPTH, BEAM = 4, 12
 CAP_QUANTILE = 0.8

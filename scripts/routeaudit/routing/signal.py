@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.files import Json
+from routeaudit.results.estimate import Estimate
 from routeaudit.routing.neighbours import Neighbours
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import Bools, Estimate, Floats, Ints, estimate, undefined, wilson
 from routeaudit.stats.folds import random_folds
 from routeaudit.stats.noninferiority import ALPHA, POWER
+from routeaudit.stats.normal import wilson
 from routeaudit.stats.ranking import auroc, auroc_estimate
 
 K_GRID = (5, 10, 20, 40, 80)
@@ -103,9 +105,9 @@ class Signal:
 
 def _floor(strengths: Floats, power: Floats) -> Estimate:
     if power.max() < POWER:
-        return undefined("not even a perfect signal is found often enough", TRIALS)
+        return Estimate.undefined("not even a perfect signal is found often enough", TRIALS)
     least, most = np.transpose([wilson(share, TRIALS) for share in power])
     value, low, high = (
         np.interp(POWER, np.maximum.accumulate(curve), strengths) for curve in (power, most, least)
     )
-    return estimate(value, low, high, TRIALS)
+    return Estimate.of(value, low, high, TRIALS)

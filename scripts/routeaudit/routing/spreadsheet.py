@@ -1,5 +1,7 @@
 """`strategies.csv`: the strategy table, flat."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 from routeaudit.files import Json
@@ -20,7 +22,7 @@ def _flat(row: Json, metrics: Json) -> Json:
         return row
     flat: Json = {"tasks": metrics["tasks"]}
     for name, value in row.items():
-        if isinstance(value, dict):
+        if isinstance(value, Mapping):
             # A cost column is in dollars or blank. List prices give only `relative_cost`.
             shown = not (
                 name in ("cost", "cache_aware_cost") and metrics["cost_basis"] == "list_price"

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.config.policy import Policy
 from routeaudit.config.routing import Routing
 from routeaudit.routing.features import Features, Unavailable
@@ -21,7 +22,6 @@ from routeaudit.routing.neighbours import (
 )
 from routeaudit.routing.pool import Pool
 from routeaudit.routing.search import Mix, Rung
-from routeaudit.stats.estimate import Bools, Floats, Ints
 
 MIN_VOTERS = 3
 SINGLE, POLICY, LEARNED = "single:", "policy:", "learned_ladder"

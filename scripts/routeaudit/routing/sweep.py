@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from routeaudit.arrays import Floats, Ints
 from routeaudit.files import Json
 from routeaudit.routing.hull import hull
 from routeaudit.routing.neighbours import Neighbours
 from routeaudit.routing.signal import p_value
 from routeaudit.routing.strategies import Opening, Planner
-from routeaudit.stats.estimate import Floats, Ints
 
 THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8)
 PERMUTATIONS = 200

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from routeaudit.arrays import Floats
 from routeaudit.config.policy import Verifier
 from routeaudit.config.routing import Routing
 from routeaudit.files import Json
@@ -14,7 +15,6 @@ from routeaudit.routing.pool import TRUSTED_COVERAGE, Pool
 from routeaudit.routing.scored import Scored
 from routeaudit.routing.strategies import SINGLE
 from routeaudit.stats.audit import effective_pairs
-from routeaudit.stats.estimate import Floats
 from routeaudit.stats.noninferiority import ALPHA, Pairs, clearly_positive, holm
 
 MIN_TASKS = 10

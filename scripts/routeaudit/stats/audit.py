@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from routeaudit.stats.estimate import Floats
+from routeaudit.arrays import Floats
 from routeaudit.stats.folds import random_folds
 from routeaudit.stats.noninferiority import Pairs
 

@@ -6,16 +6,9 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from routeaudit.stats.estimate import (
-    TAILS,
-    Estimate,
-    Floats,
-    Ints,
-    estimate,
-    undefined,
-    wilson,
-    without_interval,
-)
+from routeaudit.arrays import Floats, Ints
+from routeaudit.results.estimate import Estimate
+from routeaudit.stats.normal import TAILS, wilson
 
 # Past this many clusters, they are dealt at random into this many blocks, and blocks are
 # resampled. Blocks are as independent as clusters, and the work stops growing with the study.
@@ -94,7 +87,7 @@ class Bootstrap:
         n = int(units.sum()) if is_mask else len(units)
         (bottom,) = self._by_block(units)
         if not bottom.sum() or not len(columns):
-            return [undefined("there is nothing to average", n) for _ in columns]
+            return [Estimate.undefined("there is nothing to average", n) for _ in columns]
         tops = self._by_block(*(np.where(units, c, 0) if is_mask else c for c in columns))
         values = tops.sum(axis=1) / bottom.sum()
         misses = tops - np.outer(values, bottom)
@@ -112,7 +105,7 @@ class Bootstrap:
         return [
             interval(_Resampled(*parts, n=n, blocks=filled, nonnegative=top.min() >= 0))
             if np.isfinite(parts[0])
-            else undefined("a cell that it needs is missing", n)
+            else Estimate.undefined("a cell that it needs is missing", n)
             for top, *parts in zip(tops, values, own_errors, shifts, errors, strict=True)
         ]
 
@@ -138,13 +131,13 @@ class _Resampled:
 
 def _studentised(mean: _Resampled) -> Estimate:
     if mean.blocks < 2:
-        return without_interval(mean.value, mean.n, "one unit gives no interval")
+        return Estimate.without_interval(mean.value, mean.n, "one unit gives no interval")
     # With few distinct values some resamples have no spread, and can't be studentised.
     floor = 1e-4 * mean.error
     if mean.constant or (mean.errors < floor).mean() > 1e-3:
         return percentile(mean.value, mean.value + mean.shifts, mean.n)
     high, low = mean.value - mean.error * np.quantile(mean.shifts / mean.errors.clip(floor), TAILS)
-    return estimate(mean.value, max(low, 0) if mean.nonnegative else low, high, mean.n)
+    return Estimate.of(mean.value, max(low, 0) if mean.nonnegative else low, high, mean.n)
 
 
 def _score(rate: _Resampled) -> Estimate:
@@ -153,7 +146,7 @@ def _score(rate: _Resampled) -> Estimate:
     effective = rate.blocks if rate.constant or not binomial else binomial / rate.shifts.var()
     if rate.blocks < FEW_BLOCKS:  # So few can agree by chance, so they never beat independence.
         effective = min(effective, rate.n)
-    return estimate(share, *wilson(share, effective), rate.n)
+    return Estimate.of(share, *wilson(share, effective), rate.n)
 
 
 def _paired(gap: _Resampled) -> Estimate:
@@ -161,13 +154,13 @@ def _paired(gap: _Resampled) -> Estimate:
     unseen = wilson(0, gap.blocks)[1]
     low, high = np.quantile(gap.shifts, TAILS)
     low, high = min(low, -unseen * (1 + gap.value)), max(high, unseen * (1 - gap.value))
-    return estimate(gap.value, gap.value + low, gap.value + high, gap.n)
+    return Estimate.of(gap.value, gap.value + low, gap.value + high, gap.n)
 
 
 def percentile(value: float, draws: Floats, n: int) -> Estimate:
     """Any statistic, from its value in each resample. Resamples that leave it undefined are NaN."""
     defined = draws[np.isfinite(draws)]
     if len(defined) < len(draws) / 2:
-        return without_interval(value, n, "most resamples leave it undefined")
+        return Estimate.without_interval(value, n, "most resamples leave it undefined")
     low, high = np.quantile(defined, TAILS)
-    return estimate(value, low, high, n)
+    return Estimate.of(value, low, high, n)

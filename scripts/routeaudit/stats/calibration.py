@@ -6,16 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from routeaudit.arrays import Floats, Ints
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.estimate import (
-    TAILS,
-    Estimate,
-    Floats,
-    Ints,
-    estimate,
-    wilson,
-    without_interval,
-)
+from routeaudit.stats.normal import TAILS, wilson
 
 BINS = 10
 # A bin's gap has a settled sign once it is this many standard errors from zero.
@@ -45,7 +39,7 @@ def ece_estimate(
     known = ~np.isnan(confidence + correct)
     value, n = ece(confidence[known], correct[known]), int(known.sum())
     if (blocks := len(np.unique(bootstrap.block[known]))) < 2:
-        return without_interval(value, n, "one unit gives no interval")
+        return Estimate.without_interval(value, n, "one unit gives no interval")
     bins = bin_of(np.where(known, confidence, 0))
     misses = [np.where(known & (bins == b), confidence - correct, 0) for b in range(BINS)]
     gaps, drawn = np.sum(misses, axis=1) / n, bootstrap.sums(known, *misses)
@@ -56,7 +50,7 @@ def ece_estimate(
     excess = np.quantile(np.where(settled, signed, np.abs(noise)).sum(axis=1), TAILS[1])
     # Resampling can't draw a miss that the sample is too small to have seen.
     shortfall = max(-np.quantile(signed.sum(axis=1), TAILS[0]), wilson(0, blocks)[1])
-    return estimate(value, max(value - excess, 0), min(value + shortfall, 1), n)
+    return Estimate.of(value, max(value - excess, 0), min(value + shortfall, 1), n)
 
 
 @dataclass(frozen=True)

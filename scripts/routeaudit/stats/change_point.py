@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from routeaudit.stats.estimate import Floats
+from routeaudit.arrays import Floats
 
 SHUFFLES = 4999
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from routeaudit.arrays import Bools, Floats
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap, percentile
-from routeaudit.stats.estimate import Bools, Estimate, Floats
 
 GRID = np.linspace(0, 1, 101)
 _RESAMPLES_AT_ONCE = 100

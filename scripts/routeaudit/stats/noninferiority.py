@@ -5,7 +5,8 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from routeaudit.stats.estimate import NORMAL, Bools, Floats
+from routeaudit.arrays import Bools, Floats
+from routeaudit.stats.normal import NORMAL
 
 ALPHA = 0.05
 POWER = 0.8

@@ -2,33 +2,23 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import rankdata
 
+from routeaudit.arrays import Floats
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap, percentile
-from routeaudit.stats.estimate import Estimate, Floats, estimate, undefined, wilson
+from routeaudit.stats.normal import wilson
 
 _CELLS_AT_ONCE = 2**22
-
-
-def midranks(scores: ArrayLike) -> Floats:
-    """Ranks from 1 along the last axis, with ties sharing their mean rank."""
-    values = np.asarray(scores)
-    order = np.argsort(values, axis=-1)
-    ordered = np.take_along_axis(values, order, axis=-1)
-    place = np.arange(1, values.shape[-1] + 1)
-    rises = np.diff(ordered, axis=-1, prepend=-np.inf) > 0
-    first = np.maximum.accumulate(np.where(rises, place, 0), axis=-1)
-    ends = np.where(np.roll(rises, -1, axis=-1), place, len(place))
-    last = np.minimum.accumulate(ends[..., ::-1], axis=-1)[..., ::-1]
-    ranks = np.empty(values.shape)
-    np.put_along_axis(ranks, order, (first + last) / 2, axis=-1)
-    return ranks
 
 
 def auroc(scores: ArrayLike, labels: ArrayLike) -> Floats:
     """Along the last axis, broadcasting the others. Ties count half; one class alone is NaN."""
     truth = np.asarray(labels, bool)
     positives, negatives = truth.sum(axis=-1), (~truth).sum(axis=-1)
-    wins = (midranks(scores) * truth).sum(axis=-1) - positives * (positives + 1) / 2
+    wins = (rankdata(np.asarray(scores), axis=-1) * truth).sum(axis=-1) - positives * (
+        positives + 1
+    ) / 2
     with np.errstate(invalid="ignore"):
         return np.asarray(wins / (positives * negatives))
 
@@ -56,8 +46,8 @@ def auroc_estimate(bootstrap: Bootstrap, scores: ArrayLike, labels: ArrayLike) -
     known = ~np.isnan(np.asarray(scores, float))
     truth = np.asarray(labels, bool)[known]
     if truth.all() or not truth.any():
-        return undefined("it takes both outcomes to rank them", len(truth))
+        return Estimate.undefined("it takes both outcomes to rank them", len(truth))
     value = float(auroc(np.asarray(scores)[known], truth))
     if value in (0, 1):  # Every resample agrees, but the rarer class is all the evidence there is.
-        return estimate(value, *wilson(value, min(truth.sum(), (~truth).sum())), len(truth))
+        return Estimate.of(value, *wilson(value, min(truth.sum(), (~truth).sum())), len(truth))
     return percentile(value, resampled_auroc(bootstrap, scores, labels), len(truth))

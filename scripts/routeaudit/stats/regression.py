@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, stdtrit
 
-from routeaudit.stats.estimate import TAILS, Estimate, Floats, estimate, undefined
+from routeaudit.arrays import Floats
+from routeaudit.results.estimate import Estimate
+from routeaudit.stats.normal import TAILS
 
 MIN_CLUSTERS = 10
 # Past this, the data gives only the direction of an odds ratio. Its size is the penalty's doing.
@@ -67,7 +69,7 @@ def odds_ratios(
     n, groups = len(outcome), len(np.unique(clusters))
 
     def none(reason: str) -> dict[str, Estimate]:
-        return {name: undefined(reason, n) for name in predictors}
+        return {name: Estimate.undefined(reason, n) for name in predictors}
 
     if groups < MIN_CLUSTERS or n <= 2 * len(predictors):
         return none(f"it takes {MIN_CLUSTERS} clusters, and more than two rows a predictor"), False
@@ -94,8 +96,8 @@ def odds_ratios(
 
 def _odds_ratio(beta: float, margin: float, n: int) -> Estimate:
     if margin > np.log(MAX_ODDS_RATIO):
-        return undefined("the data leaves its size open by a factor of over 1,000", n)
+        return Estimate.undefined("the data leaves its size open by a factor of over 1,000", n)
     if abs(beta) > np.log(MAX_ODDS_RATIO):
         direction = "raises" if beta > 0 else "lowers"
-        return undefined(f"it all but separates the outcome, whose odds it {direction}", n)
-    return estimate(np.exp(beta), np.exp(beta - margin), np.exp(beta + margin), n)
+        return Estimate.undefined(f"it all but separates the outcome, whose odds it {direction}", n)
+    return Estimate.of(np.exp(beta), np.exp(beta - margin), np.exp(beta + margin), n)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from routeaudit.stats.estimate import Floats
+from routeaudit.arrays import Floats
 from routeaudit.stats.noninferiority import ALPHA
 
 # Shares of the largest stake that can't go bankrupt. A mixture needs no tuning, and its final

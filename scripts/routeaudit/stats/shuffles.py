@@ -1,9 +1,9 @@
 """Permutation nulls that move whole clusters within strata, and correct for trying many scores."""
 
 import numpy as np
+from scipy.stats import rankdata
 
-from routeaudit.stats.estimate import Bools, Floats, Ints
-from routeaudit.stats.ranking import midranks
+from routeaudit.arrays import Bools, Floats, Ints
 
 
 def shuffles(cluster: Ints, slot: Ints, stratum: Ints, permutations: int, seed: int) -> Ints:
@@ -29,7 +29,7 @@ def excess_auroc(scores: Floats, labels: Bools, strata: Ints) -> Floats:
     rates = np.add.reduceat(truth, starts, axis=-1, dtype=float) / sizes
     surprise: Floats = truth - np.repeat(rates, sizes, axis=-1)
     pairs = truth.sum(axis=-1) * (~truth).sum(axis=-1)
-    return np.asarray((midranks(scores)[..., order] * surprise).sum(axis=-1) / pairs)
+    return np.asarray((rankdata(scores, axis=-1)[..., order] * surprise).sum(axis=-1) / pairs)
 
 
 def max_null(statistics: Floats, alpha: float) -> tuple[Floats, Floats]:

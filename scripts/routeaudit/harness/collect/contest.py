@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Floats
 from routeaudit.config.policy import Policy
 from routeaudit.config.registry import Model, Registry
 from routeaudit.config.routing import Routing
@@ -14,7 +15,6 @@ from routeaudit.errors import InputError, suggest
 from routeaudit.routing.evidence import prepare
 from routeaudit.routing.ladder import PERFECT, Ladders, Play, accepts, play
 from routeaudit.routing.strategies import POLICY, SINGLE
-from routeaudit.stats.estimate import Floats
 from routeaudit.tables.columns import schema
 from routeaudit.tables.outcomes import DEFAULT_ARM, conform
 from routeaudit.tables.tasks import TASKS

@@ -57,7 +57,7 @@ def client_for(order: Order, run: str, owner: int | None = None) -> Client:
 
 
 def _refuse_overlap(shelves: list[Shelf], outcomes: list[Source]) -> None:
-    from routeaudit.sources.outcomes import read_outcomes  # Slow, and only this job needs it.
+    from routeaudit.readers.outcomes import read_outcomes  # Slow, and only this job needs it.
 
     due = {(shelf.task, cell.model) for shelf in shelves for cell in shelf.missing}
     for source in outcomes:

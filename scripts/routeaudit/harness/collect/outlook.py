@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
+from routeaudit.arrays import Floats
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.files import read_json
@@ -14,10 +15,9 @@ from routeaudit.harness.collect.contest import Contest, Pair
 from routeaudit.harness.collect.decision import decision_of
 from routeaudit.harness.collect.stock import Stock
 from routeaudit.harness.collect.stopping import HORIZON, tasks_to_go
+from routeaudit.readers.outcomes import import_outcomes
 from routeaudit.routing.evidence import prepare
 from routeaudit.routing.pool import TRUSTED_COVERAGE
-from routeaudit.sources.outcomes import import_outcomes
-from routeaudit.stats.estimate import Floats
 from routeaudit.stats.sequential import decide
 from routeaudit.tables.columns import schema
 from routeaudit.tables.tasks import TASKS

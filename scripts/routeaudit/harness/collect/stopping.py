@@ -6,8 +6,8 @@ from itertools import takewhile
 
 import numpy as np
 
+from routeaudit.arrays import Floats
 from routeaudit.harness.collect.contest import Pair
-from routeaudit.stats.estimate import Floats
 from routeaudit.stats.sequential import decide
 
 UNDECIDED = "UNDECIDED"

@@ -10,7 +10,7 @@ import polars as pl
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import Json, digest
-from routeaudit.sources.table import Table
+from routeaudit.readers.table import Table
 from routeaudit.tables.columns import Column, origin, refuse, refuse_repeats
 
 COLUMNS = [

@@ -13,8 +13,8 @@ from routeaudit.harness.collect.stock import Bought, Shelf, Stock
 from routeaudit.harness.diffs import changes_source
 from routeaudit.harness.ledger import RESTORE
 from routeaudit.harness.stamp.captures import Stamps, whole_transcript
-from routeaudit.sources.agent_steps import steps_of
-from routeaudit.sources.mini_swe_agent import Run
+from routeaudit.readers.agent_steps import steps_of
+from routeaudit.readers.mini_swe_agent import Run
 from routeaudit.tables.export import write_csv
 from routeaudit.tables.steps import FAILURE, INFRA, SCHEMA, conform
 from routeaudit.words import count, listing

@@ -6,7 +6,7 @@ import polars as pl
 
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
-from routeaudit.sources.table import Table
+from routeaudit.readers.table import Table
 from routeaudit.tables.columns import header_key, is_prose
 from routeaudit.tables.outcomes import OUTCOMES
 from routeaudit.tables.tasks import TASK, TASKS

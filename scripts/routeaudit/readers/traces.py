@@ -13,9 +13,9 @@ from routeaudit.config.deliberation import PROTOCOL_ARM
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import files_under, read_text
-from routeaudit.sources.fetch import fetch
-from routeaudit.sources.grid import MAX_BYTES
-from routeaudit.sources.table import Table
+from routeaudit.readers.fetch import fetch
+from routeaudit.readers.grid import MAX_BYTES
+from routeaudit.readers.table import Table
 from routeaudit.tables import candidates as tables
 from routeaudit.tables.candidates import BLOCK, OF_PROBLEM, OF_RUN, PROBLEM, RUN, SETTING
 from routeaudit.tables.columns import padded

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from routeaudit.sources.simulated import outcomes
+from routeaudit.simulated import outcomes
 from routeaudit.tables.steps import FAILURE, INFRA, SUCCESS, conform
 
 MODEL = "sim-mini"

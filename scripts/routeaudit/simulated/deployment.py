@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from routeaudit.sources.simulated.outcomes import MODELS, draw
+from routeaudit.simulated.outcomes import MODELS, draw
 from routeaudit.tables.times import from_seconds
 
 START, DAYS, DRIFT_DAY = datetime(2026, 3, 2, tzinfo=UTC), 56, 35

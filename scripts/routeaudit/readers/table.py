@@ -4,8 +4,8 @@ import polars as pl
 
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError, suggest
-from routeaudit.sources.fetch import fetch
-from routeaudit.sources.grid import ROW, read_grid
+from routeaudit.readers.fetch import fetch
+from routeaudit.readers.grid import ROW, read_grid
 from routeaudit.tables.columns import DTYPES, Column, Kind, header_key, parse, refuse
 from routeaudit.words import listing
 

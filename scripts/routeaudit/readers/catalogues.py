@@ -10,7 +10,7 @@ from urllib.parse import urljoin, urlsplit
 from urllib.request import Request, urlopen
 
 from routeaudit.config.lanes import Catalogue
-from routeaudit.sources.catalogue_formats import READERS, entries
+from routeaudit.readers.catalogue_formats import READERS, entries
 from routeaudit.tables.listings import Listing
 
 TIMEOUT_SECONDS, MAX_BYTES, MAX_PAGES = 30, 2**26, 50

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from routeaudit.config.source import Source
-from routeaudit.sources.table import read_table
+from routeaudit.readers.table import read_table
 from routeaudit.tables.columns import refuse_repeats, schema
 from routeaudit.tables.tasks import TASKS
 

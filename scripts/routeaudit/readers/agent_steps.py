@@ -7,7 +7,7 @@ import polars as pl
 
 from routeaudit.errors import InputError
 from routeaudit.files import Json
-from routeaudit.sources.mini_swe_agent import Run, usage
+from routeaudit.readers.mini_swe_agent import Run, usage
 from routeaudit.tables.steps import SCHEMA, conform
 
 _ACTION = re.compile(r"```(?:bash|mswea_bash_command)\s*\n(.*?)\n```", re.DOTALL)

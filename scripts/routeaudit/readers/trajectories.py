@@ -9,10 +9,10 @@ import polars as pl
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import Json, read_json, write_json
-from routeaudit.sources.agent_steps import steps_of
-from routeaudit.sources.fetch import fetch
-from routeaudit.sources.mini_swe_agent import read_runs
-from routeaudit.sources.table import Table
+from routeaudit.readers.agent_steps import steps_of
+from routeaudit.readers.fetch import fetch
+from routeaudit.readers.mini_swe_agent import read_runs
+from routeaudit.readers.table import Table
 from routeaudit.tables.columns import refuse
 from routeaudit.tables.steps import SCHEMA, STEPS, TEXTS, check, conform, runs_of
 from routeaudit.words import count, dollars, listing

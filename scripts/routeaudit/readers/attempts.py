@@ -9,9 +9,9 @@ from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import files_under, write_json
-from routeaudit.sources.fetch import fetch
-from routeaudit.sources.litellm_log import is_litellm, read_litellm
-from routeaudit.sources.table import Table, read_table
+from routeaudit.readers.fetch import fetch
+from routeaudit.readers.litellm_log import is_litellm, read_litellm
+from routeaudit.readers.table import Table, read_table
 from routeaudit.tables.attempts import ATTEMPTS, MOMENT, VERIFIED, check, conform, in_order
 from routeaudit.tables.columns import origin, refuse, refuse_repeats
 from routeaudit.tables.times import parse_times

@@ -8,10 +8,10 @@ from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError, suggest
 from routeaudit.files import read_json, write_json
-from routeaudit.sources.fetch import fetch
-from routeaudit.sources.leaderboard import is_leaderboard, read_leaderboard
-from routeaudit.sources.mini_swe_agent import read_run_outcomes
-from routeaudit.sources.outcome_table import read_outcome_table
+from routeaudit.readers.fetch import fetch
+from routeaudit.readers.leaderboard import is_leaderboard, read_leaderboard
+from routeaudit.readers.mini_swe_agent import read_run_outcomes
+from routeaudit.readers.outcome_table import read_outcome_table
 from routeaudit.tables.export import write_csv
 from routeaudit.tables.outcomes import (
     BROKEN,

@@ -1,0 +1,1 @@
+"""What the studies return: typed values, which JSON only stores. Nothing here computes."""

@@ -1,0 +1,1 @@
+"""The jobs that rules call. Each reads its files, calls the library, and writes the result."""
