@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from routeaudit.config.deployment import Judging
-from routeaudit.deployment.metrics import measure
-from routeaudit.files import Json
+from routeaudit.deployment.study import audit_deployment
+from routeaudit.files import Json, plain
+from routeaudit.results.deployment import LogSummary
 from routeaudit.simulated.deployment import DRIFT_DAY, START, Traffic, traffic
 from routeaudit.simulated.outcomes import MODELS
 from routeaudit.tables.attempts import conform, in_order
@@ -17,7 +18,8 @@ LOGS, TASKS = 100, 6000
 
 def audit(log: pl.DataFrame, **settings: object) -> Json:
     judging = Judging.model_validate({"resamples": 500} | settings)
-    return measure(in_order(conform(log)), judging, 0)
+    summary = LogSummary(simulated=True, warnings=[])
+    return plain(audit_deployment(in_order(conform(log)), summary, judging, 0))
 
 
 def coverage(world: Traffic, results: Json) -> dict[str, float]:

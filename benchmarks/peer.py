@@ -11,11 +11,13 @@ import polars as pl
 from scipy import stats
 from speed import BIN, timed
 
+import routeaudit
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
-from routeaudit.files import read_json
-from routeaudit.routing.evidence import prepare
-from routeaudit.routing.metrics import measure
+from routeaudit.results.estimate import Estimate
+from routeaudit.routing.backtest import Backtests
+from routeaudit.routing.study import study_routing
+from routeaudit.workflow.jobs.routing_tables import RoutingTables
 
 TABLES = Path("results/leaderboard/tables")
 RUN = [str(BIN / "routeaudit"), "run", "config/leaderboard.yaml"]
@@ -44,26 +46,25 @@ def main() -> None:
         seconds = np.median([timed([*RUN, *options, "--forceall"], Path())[0] for _ in range(3)])
         print(f"{name}, from the sources: {seconds:.1f} s")
 
-    cells, tasks = (pl.read_parquet(TABLES / f"{name}.parquet") for name in ("outcomes", "tasks"))
-    arms, vectors = (
-        read_json(TABLES / "outcomes.json")["default_arms"],
-        np.load(TABLES / "vectors.npy"),
-    )
+    files = {"outcomes": "outcomes.parquet", "summary": "outcomes.json", "tasks": "tasks.parquet"}
+    paths = {name: TABLES / file for name, file in (files | {"vectors": "vectors.npy"}).items()}
+    tables = RoutingTables(registry=Registry(), settings=Routing(), seed=0, **paths)
     start = time.perf_counter()
-    planner, cells = prepare(cells, arms, tasks, vectors, Registry(), Routing(), 0)
-    rows = measure(planner, cells, 0)["strategies"]
+    rows = study_routing(evidence := tables.evidence("")).result.strategies
     ours = time.perf_counter() - start
     print(f"scoring alone, {len(rows)} strategies, the search included: {ours:.2f} s")
 
-    models = planner.pool.matrix.models
+    cells, audit = evidence.cells, routeaudit.audit
+    start = time.perf_counter()
+    audit(cells.select("task", "model", "passed", "cost"))
+    print(f"routeaudit.audit, without text: {time.perf_counter() - start:.2f} s")
+
+    models = evidence.pool.matrix.models
     ladders = {
-        row["strategy"]: [
-            [models[rung] for rung in ladder if rung >= 0]
-            for ladder in planner.plan(row["strategy"]).ladders.rungs[0]
-        ]
-        for row in rows
+        row.name: [[models[r] for r in ladder if r >= 0] for ladder in row.ladders.rungs[0]]
+        for row in Backtests.of(evidence).rows
     }
-    intervals = sum(isinstance(v, dict) and v["low"] is not None for v in rows[1].values())
+    intervals = sum(isinstance(v, Estimate) and v.low is not None for v in vars(rows[1]).values())
     for metrics in (2, intervals):
         start = time.perf_counter()
         plain_loop(cells, ladders, metrics)

@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from matrices import POOL, audit_mask, cells_of, ladder_mask, leaderboard, planner_of, scored
-from routeaudit.routing import search
-from routeaudit.routing.handover import baselines
-from routeaudit.routing.rows import StrategyTable
-from routeaudit.routing.scored import Field, Scored
-from routeaudit.routing.verdict import decide
+from matrices import POOL, audit_mask, cells_of, evidence_of, ladder_mask, leaderboard, scored
+from routeaudit.routing import ladder_search as search
+from routeaudit.routing.backtest import Backtests
+from routeaudit.routing.ladder_summary import UnderVerifier
+from routeaudit.routing.recommendation import recommend
+from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.simulated.outcomes import draw
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.normal import wilson
@@ -38,22 +38,23 @@ def coverage(trials: int = 1000) -> None:
 
     def table(tasks: int, seed: int) -> StrategyTable:
         cells = cells_of(*draw(tasks, rng)[1:])
-        planner, _ = planner_of(cells, registry={"models": prices}, **options)
-        bootstrap = Bootstrap(tasks, 1000, seed)
-        return StrategyTable(Field.of(planner), planner.pool, planner.settings, bootstrap)
+        evidence = evidence_of(cells, registry={"models": prices}, **options)
+        return StrategyTable(Backtests.of(evidence), Bootstrap(tasks, 1000, seed))
 
-    truth = {row["strategy"]: row for row in table(1_000_000, 0).rows()}
+    truth = {row.strategy: vars(row) for row in table(1_000_000, 0).rows()}
     metrics = ["pass_rate", "cost", "difference", "relative_cost"]
     for tasks in (200, 500):
-        studies = [{r["strategy"]: r for r in table(tasks, seed).rows()} for seed in range(trials)]
+        studies = [
+            {r.strategy: vars(r) for r in table(tasks, seed).rows()} for seed in range(trials)
+        ]
         for metric in metrics:
             scale, shares = tasks / 1e6 if metric == "cost" else 1, []
             for name in names:
                 true, found = (
-                    truth[name][metric]["value"] * scale,
+                    truth[name][metric].value * scale,
                     [s[name][metric] for s in studies],
                 )
-                shares.append(np.mean([e["low"] <= true <= e["high"] for e in found]))
+                shares.append(np.mean([e.low <= true <= e.high for e in found]))
             print(tasks, metric, dict(zip(names, np.round(shares, 3).tolist(), strict=True)))
 
 
@@ -65,10 +66,8 @@ def errors(trials: int = 2000) -> None:
         for _ in range(trials):
             passed = rng.random((tasks, rivals + 1)) < [0.699] * rivals + [0.75]
             cells = cells_of(passed, np.arange(1, rivals + 2))
-            planner, _ = planner_of(cells, control_model=f"m{rivals}", strategies=["always_cheap"])
-            field = Field.of(planner)
-            verdict = decide(field.rows, field.played["always_frontier"], planner.pool, 0.05)
-            passes += verdict["status"] == "PASS"
+            evidence = evidence_of(cells, control_model=f"m{rivals}", strategies=["always_cheap"])
+            passes += recommend(Backtests.of(evidence)).recommendation.verdict.status == "PASS"
         print(f"{tasks} tasks, {rivals} rivals: {passes / trials:.1%}")
 
 
@@ -90,15 +89,15 @@ def masks(seeds: int = 500) -> None:
         for seed in range(seeds):
             mask, probability, audit = audit_mask(passed, fraction, np.random.default_rng(seed))
             cells = hidden(mask, probability=probability)
-            matrix = planner_of(cells)[0].pool.matrix
+            matrix = evidence_of(cells).pool.matrix
             rate, mean = bootstrap.rate(matrix.passed[:, 6]), bootstrap.mean(matrix.cost[:, 6])
             results.append(
                 [
-                    rate["low"] <= passed[:, 6].mean() <= rate["high"],
-                    mean["low"] <= cost[:, 6].mean() <= mean["high"],
-                    rate["high"] - rate["low"],
+                    rate.low <= passed[:, 6].mean() <= rate.high,
+                    mean.low <= cost[:, 6].mean() <= mean.high,
+                    rate.high - rate.low,
                     np.ptp(wilson(passed[audit, 6].mean(), audit.sum())),
-                    500 * (mean["high"] - mean["low"]),
+                    500 * (mean.high - mean.low),
                     500 * np.ptp(stats.ttest_1samp(cost[audit, 6], 0).confidence_interval()),
                 ]
             )
@@ -121,13 +120,10 @@ def pools(count: int = 100) -> None:
         for models in drawn:
             cells = cells_of(passed[:, models], cost[:, models], tasks=tasks)
             options = {"verifier": rates, "spend_caps": off != "spend_caps"}
-            planner, _ = planner_of(cells, strategies=["learned_ladder"], **options)
-            field = Field.of(planner)
-            ours: Scored = field.played["learned_ladder"]
-            simple, level = (
-                baselines(planner.learner)["simple"],
-                field.played["always_frontier"].passed.mean(),
-            )
+            evidence = evidence_of(cells, strategies=["learned_ladder"], **options)
+            played = Backtests.of(evidence).played
+            ours, level = played["learned_ladder"], played["always_frontier"].passed.mean()
+            simple = UnderVerifier(evidence, evidence.settings.verifier).baselines["simple"]
             at_equal_rate = simple.cost_of(min(ours.passed.mean(), simple.quality[-1]))
             costs = ours.cost.sum() / np.array([at_equal_rate, simple.cost_of(level)])
             results.append([*costs, ours.passed.mean() - level])

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from routeaudit.simulated.outcomes import simulate
+from routeaudit.workflow.jobs.simulate_outcomes import write_outcomes
 from routeaudit.workflow.wiring import DEMO
 
 
@@ -23,7 +23,7 @@ def write_matrix(path: Path, tasks: int, models: int) -> None:
 def cases(folder: Path, scale: int) -> dict[str, list[str]]:
     write_matrix(folder / "small.csv", 500 * scale, 7)
     write_matrix(folder / "large.csv", 10_000 * scale, 20)
-    simulate(1, folder / "texts.parquet", folder / "tasks.parquet", 500 * scale)
+    write_outcomes(1, folder / "texts.parquet", folder / "tasks.parquet", 500 * scale)
     studies = {
         "small": "outcomes: small.csv",
         "large": "outcomes: large.csv",

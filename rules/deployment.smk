@@ -21,7 +21,7 @@ if "deployment" in study.simulate:
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("simulated.deployment:simulate", seed=study.seed),
+            **wire.job("workflow.jobs.simulate_deployment:write_log", seed=study.seed),
         shell:
             RUN_JOB
 
@@ -42,7 +42,7 @@ rule import_attempts:
         wire.conda("analysis")
     params:
         **wire.job(
-            "readers.attempts:import_attempts",
+            "workflow.jobs.import_attempts:import_attempts",
             reads=[*study.deployment, *AUDIT.outcomes],
             sources=study.deployment,
             made=SIMULATED_LOGS,
@@ -66,7 +66,9 @@ rule audit_deployment:
     conda:
         wire.conda("analysis")
     params:
-        **wire.job("deployment.metrics:audit", settings=AUDIT.judging, seed=study.seed),
+        **wire.job(
+            "workflow.jobs.audit_deployment:write_audit", settings=AUDIT.judging, seed=study.seed
+        ),
     shell:
         RUN_JOB
 
@@ -86,7 +88,9 @@ if "routing" in study.parts:
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("deployment.backtest:compare_with_backtest", strategy=AUDIT.strategy),
+            **wire.job(
+                "workflow.jobs.compare_with_backtest:write_comparison", strategy=AUDIT.strategy
+            ),
         shell:
             RUN_JOB
 

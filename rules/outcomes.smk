@@ -11,7 +11,7 @@ if "routing" in study.simulate:
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("simulated.outcomes:simulate", seed=study.seed),
+            **wire.job("workflow.jobs.simulate_outcomes:write_outcomes", seed=study.seed),
         shell:
             RUN_JOB
 
@@ -35,7 +35,7 @@ rule import_outcomes:
         wire.conda("analysis")
     params:
         **wire.job(
-            "readers.outcomes:import_outcomes",
+            "workflow.jobs.import_outcomes:import_outcomes",
             reads=study.outcomes,
             sources=study.outcomes,
             made=MADE["outcomes"],

@@ -18,7 +18,7 @@ rule reprice:
         wire.conda("analysis")
     params:
         **wire.job(
-            "routing.repricing:reprice",
+            "workflow.jobs.reprice:write_repricing",
             **ROUTING_SETTINGS | {"reads": [SHEET, *POLICIES]},
             sheet=SHEET.location,
             names=REGISTRY_IDS | study.repricing.names,

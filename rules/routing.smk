@@ -42,7 +42,9 @@ if (study.tasks or MADE["tasks"]) and study.routing.reads_text and not MADE["dec
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("routing.embeddings:embed", embedder=study.routing.embedder, seed=study.seed),
+            **wire.job(
+                "workflow.jobs.embed:embed_tasks", embedder=study.routing.embedder, seed=study.seed
+            ),
         shell:
             RUN_JOB
 
@@ -58,7 +60,7 @@ if (study.tasks or MADE["tasks"]) and study.routing.reads_text and not MADE["dec
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("routing.diagnostics:diagnose", **ROUTING_SETTINGS),
+            **wire.job("workflow.jobs.diagnose_routing:write_diagnostics", **ROUTING_SETTINGS),
         shell:
             RUN_JOB
 
@@ -69,17 +71,18 @@ rule score_routing:
     input:
         ancient(wire.evidence(POLICIES)),
         **ROUTING_TABLES,
-        **{"decision": path for path in MADE["decision"]},
+        **{name: path for name in ("decision", "tested") for path in MADE[name]},
     output:
         table=ROUTING / "strategies.csv",
         metrics=ROUTING / "metrics.json",
         policy=ROUTING / "policy.yaml",
+        policies=directory(ROUTING / "policies"),
     log:
         wire.log("score_routing"),
     conda:
         wire.conda("analysis")
     params:
-        **wire.job("routing.metrics:score", **ROUTING_SETTINGS),
+        **wire.job("workflow.jobs.score_routing:score", **ROUTING_SETTINGS),
     shell:
         RUN_JOB
 

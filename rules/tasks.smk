@@ -11,7 +11,7 @@ rule import_tasks:
         wire.conda("analysis")
     params:
         **wire.job(
-            "readers.tasks:import_tasks",
+            "workflow.jobs.import_tasks:import_tasks",
             reads=study.tasks,
             sources=study.tasks,
             made=MADE["tasks"],

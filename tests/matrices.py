@@ -11,9 +11,11 @@ from routeaudit.config.routing import Routing
 from routeaudit.config.study import Study
 from routeaudit.files import plain
 from routeaudit.readers.leaderboard import read_leaderboard
-from routeaudit.routing.evidence import prepare
-from routeaudit.routing.metrics import measure
-from routeaudit.tables.columns import schema
+from routeaudit.results.outcomes import OutcomeSummary
+from routeaudit.routing.evidence import Evidence
+from routeaudit.routing.study import study_routing
+from routeaudit.simulated.outcomes import simulate
+from routeaudit.tables.columns import padded, schema
 from routeaudit.tables.outcomes import conform
 from routeaudit.tables.tasks import TASKS
 
@@ -37,22 +39,32 @@ def cells_of(passed, cost, models=None, tasks=None, **extra):
     return cells.with_columns(arm=pl.lit("default"), replicate=0)
 
 
-def planner_of(cells, tasks=None, vectors=None, registry=None, **settings):
+def pair(both, cheap_only, frontier_only, neither=0):
+    """Two models' passes, by how many tasks each pattern has."""
+    patterns = [[1.0, 1], [1, 0], [0, 1], [0, 0]]
+    return np.repeat(patterns, [both, cheap_only, frontier_only, neither], axis=0)
+
+
+def simulated_world(size):
+    """Passes and costs, and tasks whose text tells of their difficulty."""
+    cells, tasks = (table.sort("task", maintain_order=True) for table in simulate(0, size))
+    passed, cost = (cells[name].to_numpy().reshape(size, -1) * 1.0 for name in ("passed", "cost"))
+    return passed, cost, tasks
+
+
+def evidence_of(cells, tasks=None, vectors=None, registry=None, **settings):
     arms = dict.fromkeys(cells["model"].unique(), "default")
-    described = pl.concat(
-        [pl.DataFrame(schema=schema(TASKS)), pl.DataFrame(tasks)], how="diagonal_relaxed"
-    )
-    settings = Routing(**{"resamples": 400} | settings)
-    return prepare(cells, arms, described, vectors, Registry(**registry or {}), settings, 0)
+    summary = OutcomeSummary(simulated=True, spend=0, default_arms=arms, warnings=[], notes=[])
+    described = padded(pl.DataFrame(tasks), schema(TASKS)) if tasks is not None else None
+    settings = Routing(**{"resamples": 400, "embedder": "tfidf"} | settings)
+    return Evidence.of(cells, summary, Registry(**registry or {}), settings, 0, described, vectors)
 
 
 def scored(cells, **options):
     """The metrics as they are written, with `rows` by strategy name."""
-    metrics = measure(*planner_of(cells, **options), seed=0)
-    metrics.pop("policy")
-    metrics = json.loads(json.dumps(plain(metrics), allow_nan=False))
-    rows = {row["strategy"]: row for row in metrics["strategies"]}
-    return metrics | {"rows": rows, "simulated": True, "notes": [], "spend": 0, "control": None}
+    result = study_routing(evidence_of(cells, **options)).result
+    metrics = json.loads(json.dumps(plain(result), allow_nan=False))
+    return metrics | {"rows": {row["strategy"]: row for row in metrics["strategies"]}}
 
 
 def leaderboard(path, models=POOL):

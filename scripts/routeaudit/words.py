@@ -27,6 +27,10 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
 def listing(names: Iterable[str], most: int = 6) -> str:
     items = list(names)
     if len(items) > most:

@@ -7,8 +7,9 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 
 from routeaudit.config.deployment import Judging
 from routeaudit.deployment.backtest import gap
-from routeaudit.deployment.metrics import measure
+from routeaudit.deployment.study import audit_deployment
 from routeaudit.files import plain
+from routeaudit.results.deployment import LogSummary
 from routeaudit.results.estimate import Estimate
 from routeaudit.simulated.deployment import DRIFT_DAY, START, traffic
 from routeaudit.simulated.outcomes import MODELS
@@ -18,7 +19,9 @@ from routeaudit.tables.attempts import conform, in_order
 
 
 def audit(log, **settings):
-    return measure(in_order(conform(log)), Judging(resamples=300, **settings), 0)
+    """The result as it is written."""
+    summary, judging = LogSummary(simulated=True, warnings=[]), Judging(resamples=300, **settings)
+    return plain(audit_deployment(in_order(conform(log)), summary, judging, 0))
 
 
 def policies(results):
@@ -96,7 +99,7 @@ def test_a_cascade_pays_but_fails_the_gate_on_attempts(planted):
 
 def test_shuffling_rows_changes_nothing():
     log = traffic(1500, np.random.default_rng(2)).log
-    assert plain(audit(log)) == plain(audit(log.sample(fraction=1, shuffle=True, seed=3)))
+    assert audit(log) == audit(log.sample(fraction=1, shuffle=True, seed=3))
 
 
 def test_an_inferior_router_fails():
@@ -149,7 +152,7 @@ def test_unverified_tasks_may_have_gone_either_way_unless_chance_picked_them():
     assert cautious["verified_share"] == 0.5
     assert cautious["verdict"]["status"] == "UNTESTED"
     assert cautious["live"]["pass_rate"]["low"] < 0.41
-    assert trusting["verdict"]["quality"] == "PASS"
+    assert trusting["verdict"]["comparison"]["quality"] == "PASS"
     assert trusting["live"]["pass_rate"]["low"] > 0.77
 
 
@@ -172,7 +175,7 @@ def test_the_gap_has_newcombes_interval():
     live, backtest = (Estimate.of(k / n, *wilson(k / n, n), n) for k, n in ((56, 70), (48, 80)))
     result = gap(live, backtest)
     expected = confint_proportions_2indep(56, 70, 48, 80, method="newcomb")
-    assert (result["low"], result["high"]) == pytest.approx(expected)
+    assert result.ends == pytest.approx(expected)
 
 
 def test_probabilities_on_only_the_exploring_choices_give_no_verdict_on_the_router():

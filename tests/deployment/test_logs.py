@@ -11,7 +11,7 @@ from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import read_json
 from routeaudit.harness.scripted.server import Answer, ScriptedServer
-from routeaudit.readers.attempts import import_attempts
+from routeaudit.workflow.jobs.import_attempts import import_attempts
 
 LOG = """\
 Timestamp;Task;Model;Cost (USD);Passed;cached_tokens

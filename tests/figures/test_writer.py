@@ -3,10 +3,11 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from matrices import cells_of, scored
+from matrices import cells_of, evidence_of
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.writer import LayoutError, save
 from routeaudit.report.routing import section
+from routeaudit.routing.study import study_routing
 
 FIGURES = "policy cost_quality differences verifier gate regret solves capability coverage arms"
 
@@ -34,7 +35,7 @@ STUDIES = {
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_every_figure_is_drawn_cleanly_or_says_why_not(study, tmp_path):
-    metrics, words = scored(STUDIES[study]), []
+    metrics, words = study_routing(evidence_of(STUDIES[study])).result, []
     for name in FIGURES.split():
         try:
             chart = import_module(f"routeaudit.figures.routing.{name}").draw(metrics)

@@ -1,10 +1,12 @@
 import json
 
 import pytest
+from pydantic import TypeAdapter
 
 from routeaudit.files import file_digest, read_json
 from routeaudit.readers.catalogues import scan
 from routeaudit.report.repricing import topic
+from routeaudit.results.repricing import Repricing
 from routeaudit.tables.listings import cheapest
 
 STUDY = """\
@@ -66,7 +68,10 @@ def test_strategies_are_repriced_and_nothing_recorded_changes(catalogues, tmp_pa
     assert rows["price_cascade"]["today"]["value"] == pytest.approx(10 * small + 5 * large)
     for row in json.loads(recorded)["strategies"]:
         assert row["reason"] or rows[row["strategy"]]["then"] == row["cost"]
-    shown = {row[0]: row[2] for row in topic(repricing).tables[0].rows}
+    shown = {
+        row[0]: row[2]
+        for row in topic(TypeAdapter(Repricing).validate_python(repricing)).tables[0].rows
+    }
     assert shown["single:gappy"] == "missing: token counts are missing on 1 task"
     assert shown["single:mystery"] == "missing: the sheet has no price for mystery"
 

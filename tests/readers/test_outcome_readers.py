@@ -12,7 +12,7 @@ from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.readers.fetch import fetch
-from routeaudit.readers.outcomes import import_outcomes
+from routeaudit.workflow.jobs.import_outcomes import import_outcomes
 
 HEADER = "task,model,passed,cost\n"
 CLEAN = HEADER + "007,größer,1,1234.5\n007,small,0,0.12\nNA,größer,0,2\nNA,small,1,\n"

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from matrices import cells_of, planner_of, scored
-from routeaudit.config.policy import Verifier
+from matrices import cells_of, evidence_of, scored
+from routeaudit.config.verifier import Verifier
 from routeaudit.routing.hull import hull, mean_quality
-from routeaudit.routing.ladder import Ladders, accepts, play
+from routeaudit.routing.player import Ladders, accepts, play
 
 COSTS = [1.0, 2.0, 4.0, 8.0]
 
@@ -37,20 +37,22 @@ def test_expectations_equal_a_walk_through_every_draw(passed, steps, false_accep
                 break
         expected += weight * np.array([finished and passed[model], sum(bills), len(bills)])
 
-    matrix = planner_of(cells_of([passed], COSTS))[0].pool.matrix
+    matrix = evidence_of(cells_of([passed], COSTS)).pool.matrix
     rungs, caps = np.transpose(steps)[:, None, None]
     verifier = Verifier(false_accept=false_accept, false_reject=false_reject)
     ladders = Ladders(rungs.astype(int), np.ones((1, 1)), caps)
     played = play(ladders, accepts(matrix.passed, verifier), matrix.cost)
-    assert [*played.passed(matrix), *played.cost(matrix), *played.attempts] == pytest.approx(
-        expected
-    )
+    assert [
+        *played.passed(matrix.passed),
+        *played.cost(matrix.cost),
+        *played.attempts,
+    ] == pytest.approx(expected)
 
 
 def test_a_missing_cell_matters_only_where_the_ladder_reaches_it():
-    matrix = planner_of(cells_of([[1, np.nan], [0, np.nan], [0, 1]], [1, 2]))[0].pool.matrix
-    played = play(Ladders.fixed(3, [[0, 1]]), matrix.passed, matrix.cost)
-    np.testing.assert_equal(played.cost(matrix), [1, np.nan, 3])
+    matrix = evidence_of(cells_of([[1, np.nan], [0, np.nan], [0, 1]], [1, 2])).pool.matrix
+    played = play(Ladders.fixed(3, [0, 1]), matrix.passed, matrix.cost)
+    np.testing.assert_equal(played.cost(matrix.cost), [1, np.nan, 3])
 
 
 def test_the_users_own_check_replaces_the_rates():
@@ -61,13 +63,15 @@ def test_the_users_own_check_replaces_the_rates():
     assert (row["pass_rate"]["value"], row["cost"]["value"]) == pytest.approx((1 / 3, 13))
 
 
-def test_a_session_climbs_the_arms_that_a_task_has():
+@pytest.mark.parametrize(("tasks_on_high", "cost"), [(2, 2 * (1 + 1 + 10)), (1, 2 * (1 + 1 + 100))])
+def test_a_session_climbs_the_higher_arms_that_every_task_has(tasks_on_high, cost):
     default = cells_of([[0, 1], [0, 1]], [1, 100])
-    high = cells_of([[1]], 10).with_columns(arm=pl.lit("high"))
+    high = cells_of([[1]] * tasks_on_high, 10).with_columns(arm=pl.lit("high"))
     low = cells_of([[1], [1]], 0.5).with_columns(arm=pl.lit("low"))
     metrics = scored(pl.concat([default, high, low]), control_model="m1")
-    assert metrics["rows"]["session_cascade"]["cost"]["value"] == (1 + 1 + 10) + (1 + 1 + 100)
-    assert {arm["arm"]: arm["difference"]["n"] for arm in metrics["arms"]} == {"high": 1, "low": 2}
+    assert metrics["rows"]["session_cascade"]["cost"]["value"] == cost
+    sizes = {arm["arm"]: arm["difference"]["n"] for arm in metrics["arms"]}
+    assert sizes == {"high": tasks_on_high, "low": 2}
 
 
 def test_cost_models_and_regret_match_a_case_worked_by_hand():

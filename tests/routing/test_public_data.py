@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from matrices import POOL, audit_mask, cells_of, ladder_mask, leaderboard, planner_of, scored
+from matrices import POOL, audit_mask, cells_of, evidence_of, ladder_mask, leaderboard, scored
 from routeaudit.stats.bootstrap import Bootstrap
 
 
@@ -98,17 +98,17 @@ def test_a_random_audit_recovers_the_frontier_more_tightly_than_it_does_alone(po
     for seed in range(100):
         mask, probability, audited = audit_mask(passed, 0.2, np.random.default_rng(seed))
         cells = cells_of(np.where(mask, passed, np.nan), cost, POOL, tasks, probability=probability)
-        matrix = planner_of(cells)[0].pool.matrix
+        matrix = evidence_of(cells).pool.matrix
         rate, mean = bootstrap.rate(matrix.passed[:, 6]), bootstrap.mean(matrix.cost[:, 6])
         covered.append(
-            [e["low"] <= true <= e["high"] for e, true in ((rate, 0.744), (mean, 360.62 / 500))]
+            [e.low <= true <= e.high for e, true in ((rate, 0.744), (mean, 360.62 / 500))]
         )
         alone = (
             proportion_confint(passed[audited, 6].sum(), audited.sum(), method="wilson"),
             stats.ttest_1samp(cost[audited, 6], 0).confidence_interval(),
         )
         widths.append(
-            [(e["high"] - e["low"]) / np.ptp(a) for e, a in zip((rate, mean), alone, strict=True)]
+            [(e.high - e.low) / np.ptp(a) for e, a in zip((rate, mean), alone, strict=True)]
         )
     assert (np.mean(covered, axis=0) >= 0.93).all()
     assert (np.mean(widths, axis=0) < 1).all()

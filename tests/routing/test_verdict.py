@@ -3,17 +3,12 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from matrices import cells_of, planner_of, scored
-from routeaudit.routing.rows import StrategyTable
-from routeaudit.routing.scored import Field
-from routeaudit.routing.verdict import decide
+from matrices import cells_of, evidence_of, pair, scored
+from routeaudit.routing.backtest import Backtests
+from routeaudit.routing.recommendation import recommend
+from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.simulated.outcomes import MODELS, draw, pass_probability
 from routeaudit.stats.bootstrap import Bootstrap
-
-
-def pair(both, cheap_only, frontier_only, neither=0):
-    patterns = [[1.0, 1], [1, 0], [0, 1], [0, 0]]
-    return np.repeat(patterns, [both, cheap_only, frontier_only, neither], axis=0)
 
 
 @pytest.mark.parametrize(
@@ -21,7 +16,7 @@ def pair(both, cheap_only, frontier_only, neither=0):
     [
         (pair(400, 20, 22, 58), [1, 5], "PASS", "Switching to m0 costs 80% less than m1"),
         (pair(100, 2, 60), [1, 5], "FAIL", "every cheaper option"),
-        (pair(100, 2, 60), [5, 1], "FAIL", "no option costs less"),
+        (pair(100, 2, 60), [5, 1], "PASS", "Use m1: it is the cheapest model"),
         (pair(30, 3, 4), [1, 5], "UNDECIDED", "more tasks would likely settle it"),
         (pair(0, 0, 2), [1, 5], "UNDECIDED", "2 tasks can't show"),
         (pair(50, 0, 0), [1, 5], "UNDECIDED", "don't tell the models apart"),
@@ -164,13 +159,9 @@ def test_four_rivals_just_past_the_margin_rarely_pass(tasks):
     rng, trials, passes = np.random.default_rng(tasks), 150, 0
     for _ in range(trials):
         passed = rng.random((tasks, 5)) < [0.699] * 4 + [0.75]
-        planner, _ = planner_of(
-            cells_of(passed, [1, 2, 3, 4, 9]), control_model="m4", strategies=["random"]
-        )
-        field = Field.of(planner)
-        passes += (
-            decide(field.rows, field.get("always_frontier"), planner.pool, 0.05)["status"] == "PASS"
-        )
+        cells = cells_of(passed, [1, 2, 3, 4, 9])
+        backtests = Backtests.of(evidence_of(cells, control_model="m4", strategies=["random"]))
+        passes += recommend(backtests).recommendation.verdict.status == "PASS"
     assert passes / trials <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / trials)
 
 
@@ -185,10 +176,8 @@ def test_intervals_cover_the_simulators_truth():
     rng, covered = np.random.default_rng(0), []
     for seed in range(200):
         _, passed, cost = draw(200, rng)
-        planner, _ = planner_of(cells_of(passed, cost), control_model="m4", strategies=["random"])
-        table = StrategyTable(
-            Field.of(planner), planner.pool, planner.settings, Bootstrap(200, 300, seed)
-        )
-        row = next(row for row in table.rows() if row["strategy"] == "single:m0")
-        covered += [row[name]["low"] <= true <= row[name]["high"] for name, true in truth.items()]
+        evidence = evidence_of(cells_of(passed, cost), control_model="m4", strategies=["random"])
+        table = StrategyTable(Backtests.of(evidence), Bootstrap(200, 300, seed))
+        row = vars(next(row for row in table.rows() if row.strategy == "single:m0"))
+        covered += [row[name].low <= true <= row[name].high for name, true in truth.items()]
     assert 0.93 <= np.mean(covered) <= 0.97

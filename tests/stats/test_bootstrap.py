@@ -10,7 +10,7 @@ from routeaudit.stats.ranking import auroc, auroc_estimate, resampled_auroc
 
 
 def ends(estimate):
-    return estimate["low"], estimate["high"]
+    return estimate.low, estimate.high
 
 
 def test_a_rate_of_independent_units_gets_wilsons_interval():
@@ -41,17 +41,17 @@ def test_copies_within_a_cluster_add_no_certainty():
 
 def test_agreement_on_every_unit_is_not_certainty():
     bootstrap = Bootstrap(20, 500, 0)
-    assert bootstrap.rate(np.ones(20))["low"] < 0.85
-    assert bootstrap.difference(np.zeros(20))["high"] > 0.1
-    assert auroc_estimate(bootstrap, np.arange(20), np.arange(20) > 14)["low"] < 0.6
+    assert bootstrap.rate(np.ones(20)).low < 0.85
+    assert bootstrap.difference(np.zeros(20)).high > 0.1
+    assert auroc_estimate(bootstrap, np.arange(20), np.arange(20) > 14).low < 0.6
 
 
 def test_what_cant_be_estimated_has_a_reason():
     bootstrap = Bootstrap(3, 200, 0)
     for estimate in (bootstrap.mean([1, np.nan, 2]), bootstrap.mean([1, 2, 3], np.zeros(3, bool))):
-        assert estimate["value"] is None
-        assert estimate["reason"]
-    assert bootstrap.mean([1, np.nan, 2], np.array([True, False, True]))["value"] == 1.5
+        assert estimate.value is None
+        assert estimate.reason
+    assert bootstrap.mean([1, np.nan, 2], np.array([True, False, True])).value == 1.5
 
 
 def test_auroc_matches_the_reference_with_ties():
@@ -63,7 +63,7 @@ def test_auroc_matches_the_reference_with_ties():
     weights = bootstrap.weights[:5, bootstrap.block]
     expected = [roc_auc_score(labels, scores[0], sample_weight=row) for row in weights]
     assert resampled_auroc(bootstrap, scores[0], labels)[:5] == pytest.approx(expected)
-    assert auroc_estimate(bootstrap, scores[0], np.ones(60))["value"] is None
+    assert auroc_estimate(bootstrap, scores[0], np.ones(60)).value is None
 
 
 def test_folds_hold_out_whole_groups_where_there_are_five():

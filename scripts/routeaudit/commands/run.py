@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import get_args
 
 from routeaudit.errors import InputError
-from routeaudit.files import read_json
 from routeaudit.words import SIMULATED
 
 # With any of these, Snakemake looks or cleans up, and what is on disk may be stale.
@@ -29,6 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> int:
     from routeaudit.config.study import Part
+    from routeaudit.results.recommendation import Findings
+    from routeaudit.results.storage import read_as
     from routeaudit.workflow.launch import Launch
 
     options = [option for option in args.options if option != "--live"]
@@ -50,8 +51,9 @@ def main(args: Namespace) -> int:
     if building:
         for part in launch.study.parts:
             if whole or part in targets:
-                metrics = read_json(study.results / part / "metrics.json")
-                print(f"{SIMULATED} " * metrics["simulated"] + metrics["headline"])
+                said = read_as(study.results / part / "metrics.json", Findings)
+                for sentence in [one.sentence for one in said.statements] or [said.headline]:
+                    print(f"{SIMULATED} " * said.simulated + sentence)
         for target in [page] if whole else targets:
             print(study.results / target if target in study.parts else target)
     return exit_code

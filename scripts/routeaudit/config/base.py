@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -12,7 +12,6 @@ from routeaudit.errors import InputError, suggest
 from routeaudit.files import read_text
 
 Share = Annotated[float, Field(ge=0, le=1)]
-MAX_SETTINGS_BYTES = 2**20
 
 
 class Settings(BaseModel):
@@ -21,6 +20,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+    max_mebibytes: ClassVar[int] = 1
 
     @model_validator(mode="before")
     @classmethod
@@ -33,7 +33,7 @@ class Settings(BaseModel):
 
     @classmethod
     def load(cls, path: Path, overrides: Mapping[str, Any] | None = None) -> Self:
-        document, tree = read_yaml(path)
+        document, tree = read_yaml(path, cls.max_mebibytes)
         for key in [key for key in cls.model_fields if document.get(key, ...) is None]:
             # A bare `stamp:` turns that stage on. Any other blank key is as good as absent.
             if cls.model_fields[key].default is None:
@@ -59,13 +59,14 @@ def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, A
     return result
 
 
-def read_yaml(path: Path) -> tuple[dict[str, Any], yaml.Node]:
+def read_yaml(path: Path, max_mebibytes: int = 1) -> tuple[dict[str, Any], yaml.Node]:
     """The settings in a file, and its syntax tree, which knows the lines."""
+    if path.is_file() and path.stat().st_size > max_mebibytes * 2**20:
+        problem = f"a file of this kind is limited to {max_mebibytes} MiB"
+        raise InputError(path, problem, "Check that it is the right file.")
     text = read_text(path)
-    if len(text) > MAX_SETTINGS_BYTES:
-        raise InputError(path, "a settings file is limited to 1 MiB", "Check that it is one.")
     try:
-        tree, document = yaml.compose(text, yaml.SafeLoader), yaml.safe_load(text)
+        tree, document = yaml.compose(text, yaml.CSafeLoader), yaml.load(text, yaml.CSafeLoader)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else path

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from routeaudit.config.base import Settings, Share
-from routeaudit.config.policy import Verifier
+from routeaudit.config.verifier import Verifier
 
 TFIDF, MINILM = "tfidf", "Xenova/all-MiniLM-L6-v2"
 EMBEDDINGS = Path("cache", "embeddings.sqlite")

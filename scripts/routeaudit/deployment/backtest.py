@@ -1,55 +1,61 @@
-"""The job that sets live figures beside those of the routing study."""
+"""Live figures beside those of the routing study."""
 
 from math import hypot
-from pathlib import Path
 
 from routeaudit.errors import InputError, suggest
-from routeaudit.files import Json, read_json, write_json
+from routeaudit.results.deployment import DeploymentResult, Gap, LiveAgainstBacktest, Measure
 from routeaudit.results.estimate import Estimate
+from routeaudit.results.routing import RoutingResult, StrategyRow, UnscoredRow
+from routeaudit.results.storage import Pending
 
 
-def compare_with_backtest(routing: Path, live: Path, strategy: str | None, backtest: Path) -> None:
-    study, audit = read_json(routing), read_json(live)
-    rows = {row["strategy"]: row for row in study["strategies"]}
-    if strategy and rows and strategy not in rows:
-        problem = f"the routing study has no strategy '{strategy}'"
-        raise InputError("deployment_audit.strategy", problem, suggest(strategy, rows))
-    name = strategy or study["verdict"]["strategy"] or study["if_verified"]["strategy"]
-    reason = None
-    if study["simulated"] != audit["simulated"]:
-        reason = "only one of the two is simulated"
-    elif not rows:
-        reason = "the routing study has no outcomes yet"
-    elif not name:
-        reason = "it recommends no strategy, so name yours in deployment_audit.strategy"
-    elif rows[name]["reason"]:
-        reason = f"{name} has no score ({rows[name]['reason']})"
-    about = {"strategy": name, "named": bool(strategy), "reason": reason}
-    gaps = {} if reason else _gaps(rows[name], study, audit["live"])
-    write_json(backtest, about | {"gaps": gaps, "simulated": audit["simulated"]})
-
-
-def _gaps(row: Json, study: Json, live: Json) -> Json:
-    in_dollars = study["cost_basis"] in ("billed", "estimated")
-    cost = (
-        Estimate(**row["cost"]).scaled(1 / study["tasks"])
-        if in_dollars
-        else Estimate.undefined("it has no costs")
+def compare_with_backtest(
+    study: RoutingResult | Pending, audit: DeploymentResult, strategy: str | None
+) -> LiveAgainstBacktest:
+    name, reason, gaps = strategy, "the routing study has no outcomes yet", {}
+    if isinstance(study, RoutingResult):
+        rows = {row.strategy: row for row in study.strategies}
+        if strategy and strategy not in rows:
+            problem = f"the routing study has no strategy '{strategy}'"
+            raise InputError("deployment_audit.strategy", problem, suggest(strategy, rows))
+        name = strategy or study.verdict.strategy
+        row = rows.get(name or "")
+        if study.simulated != audit.simulated:
+            reason = "only one of the two is simulated"
+        elif row is None:
+            reason = "it recommends no strategy, so name yours in deployment_audit.strategy"
+        elif isinstance(row, UnscoredRow):
+            reason = f"{name} has no score ({row.reason})"
+        else:
+            gaps = _gaps(row, study, audit)
+    return LiveAgainstBacktest(
+        simulated=audit.simulated,
+        strategy=name,
+        named=bool(strategy),
+        reason=None if gaps else reason,
+        gaps=gaps,
     )
-    expected = {"pass_rate": row["pass_rate"], "cost_per_task": cost, "attempts": row["attempts"]}
-    return {
-        name: {"live": live[name], "backtest": then, "gap": gap(live[name], then)}
-        for name, then in expected.items()
+
+
+def _gaps(row: StrategyRow, study: RoutingResult, audit: DeploymentResult) -> dict[Measure, Gap]:
+    in_dollars = study.cost_basis in ("billed", "estimated")
+    cost = row.cost.scaled(1 / study.tasks) if in_dollars else Estimate.undefined("it has no costs")
+    expected: dict[Measure, Estimate] = {
+        "pass_rate": row.pass_rate,
+        "cost_per_task": cost,
+        "attempts": row.attempts,
     }
+    return {m: Gap(audit.live[m], then, gap(audit.live[m], then)) for m, then in expected.items()}
 
 
-def gap(live: Json, backtest: Json) -> Estimate:
+def gap(live: Estimate, backtest: Estimate) -> Estimate:
     """The difference of independent estimates, with their intervals combined (Newcombe, 1998)."""
-    if live["value"] is None or backtest["value"] is None:
+    if live.value is None or backtest.value is None:
         return Estimate.undefined("one side is unknown")
-    value, n = live["value"] - backtest["value"], min(live["n"], backtest["n"])
-    if live["low"] is None or backtest["low"] is None:
+    value, n = live.value - backtest.value, min(live.n, backtest.n)
+    if live.low is None or backtest.low is None:
         return Estimate.without_interval(value, n, "one side has no interval")
-    down = hypot(live["value"] - live["low"], backtest["high"] - backtest["value"])
-    up = hypot(live["high"] - live["value"], backtest["value"] - backtest["low"])
+    (live_low, live_high), (low, high) = live.ends, backtest.ends
+    down = hypot(live.value - live_low, high - backtest.value)
+    up = hypot(live_high - live.value, backtest.value - low)
     return Estimate.of(value, value - down, value + up, n)

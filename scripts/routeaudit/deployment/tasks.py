@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Floats
+from routeaudit.results.deployment import Measure
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
 
 # Each measure of live traffic, and its column in the table of tasks.
-MEASURES = {
+MEASURES: dict[Measure, str] = {
     "pass_rate": "passed",
     "cost_per_task": "cost",
     "escalation_rate": "escalated",

@@ -1,13 +1,14 @@
 """The log period by period, and where it shifted."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 import polars as pl
 
 from routeaudit.deployment.tasks import MEASURES, average, numbers
-from routeaudit.files import Json
+from routeaudit.results.deployment import Measure, ModelTimeline, Shift, Timeline
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.change_point import strongest_shift
 from routeaudit.stats.noninferiority import holm
@@ -24,7 +25,7 @@ PERIODS = {
     "1y": "year",
 }
 FEWEST_PERIODS, MOST_PERIODS, ATTEMPTS_PER_PERIOD = 12, 100, 20
-WATCHED = ["pass_rate", "cost_per_task", "escalation_rate"]
+WATCHED: list[Measure] = ["pass_rate", "cost_per_task", "escalation_rate"]
 WATCHED_MODELS = 5
 
 
@@ -39,37 +40,40 @@ def choose_period(times: pl.Series) -> str:
     return "1d" if "1d" in fitting else fitting[-1]
 
 
-def timeline(attempts: pl.DataFrame, tasks: pl.DataFrame, models: list[str], every: str) -> Json:
+def timeline(
+    attempts: pl.DataFrame, tasks: pl.DataFrame, models: list[str], every: str
+) -> Timeline:
     """Spend falls in the period of its attempt, and a task in that of its first attempt."""
     period = pl.col("time").dt.truncate(every)
     starts = attempts.select(period.unique().sort())
     used = attempts.group_by(period, "model").agg(spend=pl.col("cost").sum(), attempts=pl.len())
-    means = tasks.group_by(period).agg(**{m: pl.col(MEASURES[m]).mean() for m in WATCHED})
+    means = tasks.group_by(period).agg(pl.mean(MEASURES[m]).alias(m) for m in WATCHED)
 
     def filled(table: pl.DataFrame) -> pl.DataFrame:
         return starts.join(table, on="time", how="left", maintain_order="left").drop("time")
 
-    by_model = {
-        model: filled(used.filter(model=model).drop("model")).fill_null(0).to_dict(as_series=False)
-        for model in models
-    }
-    return {
-        "period": PERIODS[every],
-        "starts": [stamp(start) for start in starts["time"]],
-        "ends": [stamp(end) for end in starts["time"].dt.offset_by(every)],
-        "models": by_model,
-    } | filled(means).to_dict(as_series=False)
+    def of_model(model: str) -> ModelTimeline:
+        own = filled(used.filter(model=model).drop("model")).fill_null(0)
+        return ModelTimeline(spend=own["spend"].to_list(), attempts=own["attempts"].to_list())
+
+    return Timeline(
+        period=PERIODS[every],
+        starts=[stamp(start) for start in starts["time"]],
+        ends=[stamp(end) for end in starts["time"].dt.offset_by(every)],
+        models={model: of_model(model) for model in models},
+        means={measure: filled(means)[measure].to_list() for measure in WATCHED},
+    )
 
 
 def stamp(time: datetime) -> str:
     return time.isoformat(" ", "minutes").removesuffix(" 00:00")
 
 
-def drift(tasks: pl.DataFrame, every: str, bootstrap: Bootstrap, seed: int) -> list[Json]:
+def drift(tasks: pl.DataFrame, every: str, bootstrap: Bootstrap, seed: int) -> list[Shift]:
     """Each measure's strongest step, with one 5% chance of a false alarm among them all."""
     tasks = tasks.with_columns(pl.col("time").dt.truncate(every))
     shifts = []
-    for about, values, column in _watched(tasks):
+    for measure, model, values, column in _watched(tasks):
         periods = values.drop_nulls(column).group_by("time").agg(pl.mean(column), pl.len())
         starts, means, sizes = periods.sort("time")
         if len(starts) < FEWEST_PERIODS:
@@ -77,18 +81,26 @@ def drift(tasks: pl.DataFrame, every: str, bootstrap: Bootstrap, seed: int) -> l
         variances = np.nanvar(numbers(values, column)) / sizes.to_numpy()
         cut, p_value = strongest_shift(means.to_numpy(), variances, seed)
         after = (tasks["time"] >= starts[cut]).to_numpy()
-        sides = {"before": 1.0 - after, "after": 1.0 * after}
-        estimates = {side: average(values, column, bootstrap, w) for side, w in sides.items()}
-        shifts.append(about | {"since": stamp(starts[cut]), "p": p_value} | estimates)
-    flags = holm(np.array([shift["p"] for shift in shifts]))
-    return [shift | {"drifted": bool(flag)} for shift, flag in zip(shifts, flags, strict=True)]
+        shifts.append(
+            Shift(
+                measure=measure,
+                model=model,
+                since=stamp(starts[cut]),
+                p=p_value,
+                before=average(values, column, bootstrap, 1.0 - after),
+                after=average(values, column, bootstrap, 1.0 * after),
+                drifted=False,
+            )
+        )
+    flags = holm(np.array([shift.p for shift in shifts]))
+    return [replace(shift, drifted=bool(flag)) for shift, flag in zip(shifts, flags, strict=True)]
 
 
-def _watched(tasks: pl.DataFrame) -> Iterator[tuple[Json, pl.DataFrame, str]]:
+def _watched(tasks: pl.DataFrame) -> Iterator[tuple[Measure, str | None, pl.DataFrame, str]]:
     for measure in WATCHED:
-        yield {"measure": measure, "model": None}, tasks, MEASURES[measure]
+        yield measure, None, tasks, MEASURES[measure]
     openings = tasks["first_model"].value_counts().sort("count", "first_model", descending=True)
     # The last model's share is what the others leave.
     for model in openings["first_model"][:-1][:WATCHED_MODELS]:
         opened = tasks.select("time", opened=pl.col("first_model") == model)
-        yield {"measure": "opening_share", "model": model}, opened, "opened"
+        yield "opening_share", model, opened, "opened"

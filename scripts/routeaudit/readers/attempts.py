@@ -1,6 +1,6 @@
-"""The import job: a running router's logs in, one checked table of attempts out."""
+"""A running router's logs in, one checked table of attempts out."""
 
-from pathlib import Path
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -8,31 +8,30 @@ from routeaudit.config.deployment import DateOrder
 from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
-from routeaudit.files import files_under, write_json
+from routeaudit.files import files_under
 from routeaudit.readers.fetch import fetch
 from routeaudit.readers.litellm_log import is_litellm, read_litellm
 from routeaudit.readers.table import Table, read_table
+from routeaudit.results.deployment import LogSummary
 from routeaudit.tables.attempts import ATTEMPTS, MOMENT, VERIFIED, check, conform, in_order
 from routeaudit.tables.columns import origin, refuse, refuse_repeats
 from routeaudit.tables.times import parse_times
 from routeaudit.words import count
 
 
-def import_attempts(
+def read_attempts(
     sources: list[Source],
-    made: list[Path],
     outcomes: list[Source],
     date_order: DateOrder | None,
     registry: Registry,
-    table: Path,
-    summary: Path,
-) -> None:
+    made: Sequence[pl.DataFrame] = (),
+) -> tuple[pl.DataFrame, LogSummary]:
     places = [source.location.resolve() for source in sources]
     for place in (place for index, place in enumerate(places) if place in places[:index]):
         raise InputError(place, "this log is listed twice", "Keep one of them.")
     parts = [part for source in sources for part in _read(source, date_order, registry)]
     warnings = [warning for _, found in parts for warning in found]
-    attempts = pl.concat(map(conform, [*(t for t, _ in parts), *map(pl.read_parquet, made)]))
+    attempts = pl.concat(map(conform, [*(t for t, _ in parts), *made]))
     check(attempts)
     attempts = in_order(_with_cache_saving(attempts, registry))
     if outcomes:
@@ -44,8 +43,8 @@ def import_attempts(
             f"The log has {count(repeats, 'row')} with the time, task, model and cost of another. "
             "Each counts as an attempt: remove any that was logged twice."
         )
-    write_json(summary, {"simulated": attempts["simulated"].any(), "warnings": warnings})
-    attempts.drop("file", "row", "simulated").write_parquet(table)
+    summary = LogSummary(simulated=attempts["simulated"].any(), warnings=warnings)
+    return attempts.drop("file", "row", "simulated"), summary
 
 
 def _read(

@@ -1,18 +1,18 @@
-"""The import job: every source of outcomes in, one checked table out."""
+"""Every source of outcomes in, one checked table out."""
 
-from pathlib import Path
+from collections.abc import Sequence
 
 import polars as pl
 
 from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError, suggest
-from routeaudit.files import read_json, write_json
 from routeaudit.readers.fetch import fetch
+from routeaudit.readers.frames import FrameSource
 from routeaudit.readers.leaderboard import is_leaderboard, read_leaderboard
 from routeaudit.readers.mini_swe_agent import read_run_outcomes
 from routeaudit.readers.outcome_table import read_outcome_table
-from routeaudit.tables.export import write_csv
+from routeaudit.results.outcomes import OutcomeSummary
 from routeaudit.tables.outcomes import (
     BROKEN,
     CELL,
@@ -25,22 +25,18 @@ from routeaudit.tables.outcomes import (
 from routeaudit.words import count, dollars, listing
 
 
-def import_outcomes(
+def read_outcomes(
     sources: list[Source],
-    made: list[Path],
-    remarks: list[Path],
     models: list[str],
     registry: Registry,
-    table: Path,
-    csv: Path,
-    summary: Path,
-) -> None:
-    """`made` holds the tables that other rules wrote, and `remarks` their lists of warnings."""
-    parts = [read_outcomes(source, models) for source in sources]
-    cells = pl.concat(conform(t) for t in [*(t for t, _ in parts), *map(pl.read_parquet, made)])
-    warnings, notes = [note for _, found in parts for note in found], []
-    warnings += [remark for path in remarks for remark in read_json(path)]
-    where = listing(str(path) for path in [*(source.location for source in sources), *made])
+    made: Sequence[pl.DataFrame] = (),
+    remarks: Sequence[str] = (),
+) -> tuple[pl.DataFrame, OutcomeSummary]:
+    """`made` holds the product's own tables, such as a ledger's, and `remarks` their warnings."""
+    parts = [_read(source, models) for source in sources]
+    cells = pl.concat(map(conform, [*(table for table, _ in parts), *made]))
+    warnings, notes = [*(note for _, found in parts for note in found), *remarks], []
+    where = listing(str(source.location) for source in sources)
 
     if not made:  # A ledger may not have reached a model yet.
         _refuse_unknown(models, set(cells["model"].unique()), where)
@@ -75,17 +71,19 @@ def import_outcomes(
         )
         warnings.append(f"{count(len(lost), 'row')} with no outcome count as missing{spent}.")
 
-    simulated = bool(cells["simulated"].any())
-    cells = cells.drop("file", "row", "simulated")
-    cells.write_parquet(table)
-    unused = [name for name in cells.columns[6:] if cells[name].null_count() == len(cells)]
-    write_csv(csv, cells.drop(unused), simulated, exact=True)
-    spend = float(cells["cost"].sum()) + float(lost["cost"].sort().sum())
-    about = {"simulated": simulated, "spend": spend, "default_arms": default_arms}
-    write_json(summary, about | {"warnings": warnings, "notes": notes})
+    summary = OutcomeSummary(
+        simulated=bool(cells["simulated"].any()),
+        spend=float(cells["cost"].sum()) + float(lost["cost"].sort().sum()),
+        default_arms=default_arms,
+        warnings=warnings,
+        notes=notes,
+    )
+    return cells.drop("file", "row", "simulated"), summary
 
 
-def read_outcomes(source: Source, models: list[str]) -> tuple[pl.DataFrame, list[str]]:
+def _read(source: Source, models: list[str]) -> tuple[pl.DataFrame, list[str]]:
+    if isinstance(source, FrameSource):
+        return read_outcome_table(source, models), []
     path = fetch(source)
     if path.is_dir():
         return read_run_outcomes(path, source.model)

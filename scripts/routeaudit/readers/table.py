@@ -5,6 +5,7 @@ import polars as pl
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError, suggest
 from routeaudit.readers.fetch import fetch
+from routeaudit.readers.frames import FrameSource
 from routeaudit.readers.grid import ROW, read_grid
 from routeaudit.tables.columns import DTYPES, Column, Kind, header_key, parse, refuse
 from routeaudit.words import listing
@@ -19,7 +20,10 @@ class Table:
         for name in source.columns.keys() - names:
             raise InputError(self.path, f"`columns:` has no '{name}'", suggest(name, names))
         spellings = [*source.columns.values(), *(s for c in columns for s in c.spellings)]
-        self._grid = read_grid(self.path, set(map(header_key, spellings)))
+        known = set(map(header_key, spellings))
+        self._grid = (
+            source.grid() if isinstance(source, FrameSource) else read_grid(self.path, known)
+        )
         self.headers = [header for header in self._grid.columns if header != ROW]
         self.origin = self._grid.select(file=pl.lit(str(self.path)), row=pl.col(ROW).cast(pl.Int64))
         self.found = {c.name: header for c in columns if (header := self._header_of(c))}
@@ -42,6 +46,8 @@ class Table:
         return None
 
     def _choices(self, column: Column) -> str:
+        if isinstance(self.source, FrameSource):
+            return f"It has {listing(self.headers, 12)}. Rename one of them to {column.name}."
         example = f"{{path: {self.path}, columns: {{{column.name}: HEADER}}}}"
         return f"It has {listing(self.headers, 12)}. Name one in the study file: {example}."
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 
-from routeaudit.files import Json
 from routeaudit.report.section import Answer, Section, Table, Topic
-from routeaudit.words import count, dollars, percent, points, with_interval
+from routeaudit.results.deployment import (
+    ControlBy,
+    DeploymentResult,
+    LiveAgainstBacktest,
+)
+from routeaudit.words import count, dollars, percent, points
 
 Show = Callable[[float], str]
-_CONTROL_BY = {
+_CONTROL_BY: dict[ControlBy, str] = {
     "setting": "deployment_audit.control_model names it",
     "pass_rate": "it has the best estimated pass rate",
     "price": "it is the priciest per attempt of those that can't be estimated",
@@ -31,22 +35,22 @@ _MEASURES: dict[str, tuple[str, Show]] = {
 }
 
 
-def section(metrics: Json, backtest: Json | None = None) -> Section:
-    verdict, control = metrics["verdict"], metrics["control_model"]
+def section(metrics: DeploymentResult, backtest: LiveAgainstBacktest | None = None) -> Section:
+    verdict, control = metrics.verdict, metrics.control_model
     answer = Answer(
         "Does the router pay on live traffic?",
-        verdict["status"],
-        verdict["sentence"],
-        [metrics["traffic_sentence"], metrics["drift_sentence"], *metrics["warnings"]],
+        verdict.status,
+        verdict.sentence,
+        [metrics.traffic_sentence, metrics.drift_sentence, *metrics.warnings],
     )
-    why = f"The model to beat is {control}: {_CONTROL_BY[metrics['control_by']]}."
+    why = f"The model to beat is {control}: {_CONTROL_BY[metrics.control_by]}."
     topics = [
         Topic(
             "Spend and models", [_cache(metrics)], ["traffic"], [_live(metrics), _models(metrics)]
         ),
         Topic("Has anything drifted?", [], ["drift"], [_drift(metrics)]),
         Topic("What other policies would have done", [why], ["policies"], [_policies(metrics)]),
-        _gate(metrics["gate"], control),
+        _gate(metrics),
         *([_backtest(backtest)] if backtest else []),
     ]
     return Section("Deployment", [answer], topics)
@@ -56,8 +60,8 @@ def _or_unknown(value: float | None, show: Show) -> str:
     return "n/a" if value is None else show(value)
 
 
-def _cache(metrics: Json) -> str:
-    saving, unknown = metrics["cache"]["saving"], metrics["cache"]["attempts_unknown"]
+def _cache(metrics: DeploymentResult) -> str:
+    saving, unknown = metrics.cache.saving, metrics.cache.attempts_unknown
     if saving is None:
         return (
             "What caching saved can't be known. It needs a cache_saving column, or cached_tokens "
@@ -67,90 +71,91 @@ def _cache(metrics: Json) -> str:
     return f"Caching saved {dollars(saving)}.{rest}"
 
 
-def _live(metrics: Json) -> Table:
+def _live(metrics: DeploymentResult) -> Table:
     rows = [
-        [_MEASURES[name][0], with_interval(value, _MEASURES[name][1]), f"{value['n']:,}"]
-        for name, value in metrics["live"].items()
+        [_MEASURES[name][0], value.show(_MEASURES[name][1]), f"{value.n:,}"]
+        for name, value in metrics.live.items()
     ]
-    note = f"{percent(metrics['verified_share'])} of the tasks are verified."
-    if metrics["verified_share"] < 1 and not metrics["settings"]["verified_at_random"]:
+    note = f"{percent(metrics.verified_share)} of the tasks are verified."
+    if metrics.verified_share < 1 and not metrics.settings.verified_at_random:
         note += " The pass rate's interval allows for the others having gone either way."
     return Table(["measure", "live (95% interval)", "tasks"], rows, note)
 
 
-def _models(metrics: Json) -> Table:
+def _models(metrics: DeploymentResult) -> Table:
     rows = [
         [
-            model["model"],
-            f"{model['attempts']:,}",
-            percent(model["share"]),
-            _or_unknown(model["spend"], dollars),
-            _or_unknown(model["cost_per_attempt"], dollars),
-            f"{model['passed']:,} of {model['verified']:,}",
+            model.model,
+            f"{model.attempts:,}",
+            percent(model.share),
+            _or_unknown(model.spend, dollars),
+            _or_unknown(model.cost_per_attempt, dollars),
+            f"{model.passed:,} of {model.verified:,}",
         ]
-        for model in metrics["models"]
+        for model in metrics.models
     ]
     header = ["model", "attempts", "share", "spend", "per attempt", "passed, of verified"]
     return Table(header, rows, "Models meet different tasks, so these passes don't rank them.")
 
 
-def _drift(metrics: Json) -> Table:
+def _drift(metrics: DeploymentResult) -> Table:
     rows = []
-    for shift in metrics["drift"]:
-        name, show = _MEASURES[shift["measure"]]
-        sides = [with_interval(shift[side], show) for side in ("before", "after")]
-        found = "yes" if shift["drifted"] else "not shown"
-        label = f"{name} {shift['model'] or ''}".strip()
-        rows.append([label, found, shift["since"], *sides, f"{shift['p']:.2g}"])
+    for shift in metrics.drift:
+        name, show = _MEASURES[shift.measure]
+        sides = [shift.before.show(show), shift.after.show(show)]
+        found = "yes" if shift.drifted else "not shown"
+        label = f"{name} {shift.model or ''}".strip()
+        rows.append([label, found, shift.since, *sides, f"{shift.p:.2g}"])
     header = ["measure", "drifted", "strongest step", "before", "after", "p"]
     note = "The step is picked for its size, so it looks larger than it is where p is not small."
     return Table(header, rows, note)
 
 
-def _policies(metrics: Json) -> Table:
+def _policies(metrics: DeploymentResult) -> Table:
     rows = [
         [
-            row["policy"],
-            with_interval(row["pass_rate"], percent),
-            with_interval(row["cost_per_task"], dollars),
-            f"can't be known: {row['reason']}"
-            if row["reason"]
-            else f"{count(row['pass_rate']['n'], 'verified task')}",
+            row.policy,
+            row.pass_rate.show(percent),
+            row.cost_per_task.show(dollars),
+            f"can't be known: {row.reason}"
+            if row.reason
+            else f"{count(row.pass_rate.n, 'verified task')}",
         ]
-        for row in metrics["policies"]
-        if metrics["tasks_with_probability"]
+        for row in metrics.policies
+        if metrics.tasks_with_probability
     ]
     return Table(["policy", "pass rate", "cost per task", "evidence"], rows, highlight="live")
 
 
-def _gate(gate: Json, control: str) -> Topic:
+def _gate(metrics: DeploymentResult) -> Topic:
+    gate, control = metrics.gate, metrics.control_model
     title = "The kill gate on live traffic"
-    if not gate["criteria"]:
-        return Topic(title, [f"Untested against {control}: {gate['reason']}."])
-    rows = [["pass rate within the margin", "", "", gate["quality"].lower()]]
-    for key, criterion in gate["criteria"].items():
+    if not gate.criteria:
+        return Topic(title, [f"Untested against {control}: {metrics.verdict.reason}."])
+    rows = [["pass rate within the margin", "", "", gate.quality.lower()]]
+    for key, criterion in gate.criteria.items():
         name, show = _MEASURES[key]
-        sides = [_or_unknown(criterion[side], show) for side in ("value", "baseline")]
-        rows.append([name, *sides, criterion["result"]])
+        sides = [_or_unknown(side, show) for side in (criterion.value, criterion.baseline)]
+        rows.append([name, *sides, criterion.result])
     text = (
-        f"Against {control} alone: {gate['status']}. To pass, the router must match its quality, "
+        f"Against {control} alone: {gate.status}. To pass, the router must match its quality, "
         "be no worse on any criterion and be better on one. A cascade nearly always fails on "
         "attempts: that is what its saving costs in operation, and it doesn't change the verdict."
     )
     return Topic(title, [text], tables=[Table(["criterion", "live", control, "result"], rows)])
 
 
-def _backtest(backtest: Json) -> Topic:
+def _backtest(backtest: LiveAgainstBacktest) -> Topic:
     title = "Live figures against the backtest"
-    if backtest["reason"]:
-        return Topic(title, [f"There is no comparison with the backtest: {backtest['reason']}."])
+    if backtest.reason:
+        return Topic(title, [f"There is no comparison with the backtest: {backtest.reason}."])
     rows = []
-    for key, sides in backtest["gaps"].items():
+    for key, sides in backtest.gaps.items():
         name, show = _MEASURES[key]
-        gap = with_interval(sides["gap"], points if show is percent else show)
-        rows.append([name, *(with_interval(sides[s], show) for s in ("live", "backtest")), gap])
-    text = f"The backtest is that of {backtest['strategy']}."
-    if not backtest["named"]:
+        gap = sides.gap.show(points if show is percent else show)
+        rows.append([name, sides.live.show(show), sides.backtest.show(show), gap])
+    text = f"The backtest is that of {backtest.strategy}."
+    if not backtest.named:
         text += " That is the one it recommends. If you run another, set deployment_audit.strategy."
     note = "The tasks differ too, so a gap needn't be the router's doing."
     table = Table(["measure", "live", "backtest", "live less backtest"], rows, note)

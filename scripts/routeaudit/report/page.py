@@ -4,7 +4,7 @@ from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 
 from routeaudit.files import read_text
 from routeaudit.report.section import Section
@@ -25,12 +25,17 @@ def render(
     figures: dict[str, FigureRecord],
     pictures: dict[str, bytes],
 ) -> str:
-    jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    return jinja.from_string(read_text(Path(__file__).with_suffix(".html.jinja"))).render(
+    return template(__file__).render(
         study=study,
         skipped=skipped,
         parts=parts,
         figures=figures,
         pictures={name: b64encode(png).decode() for name, png in pictures.items()},
-        simulated_notice=SIMULATED,
     )
+
+
+def template(module_file: str) -> Template:
+    """The one that shares the module's name."""
+    jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    source = read_text(Path(module_file).with_suffix(".html.jinja"))
+    return jinja.from_string(source, {"simulated_notice": SIMULATED})

@@ -35,6 +35,13 @@ class Estimate(Mapping[str, Any]):
             raise ValueError(f"the estimate is undefined: {self.reason}")
         return self.value
 
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The interval, or the value twice where there is none."""
+        if self.low is None or self.high is None:
+            return self.point, self.point
+        return self.low, self.high
+
     def above(self, level: float) -> bool:
         """Whether there is an interval, and all of it lies above the level."""
         return self.low is not None and self.low > level
@@ -48,6 +55,10 @@ class Estimate(Mapping[str, Any]):
             None if part is None else part * factor for part in (self.value, self.low, self.high)
         )
         return replace(self, value=value, low=low, high=high)
+
+    def columns(self, name: str) -> dict[str, object]:
+        """As cells of a table."""
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
     def show(self, number: Callable[[float], str]) -> str:
         if self.value is None:

@@ -3,26 +3,28 @@
 import numpy as np
 from numpy.polynomial import Chebyshev
 
-from routeaudit.config.policy import Verifier
-from routeaudit.files import Json
-from routeaudit.routing.ladder import Ladders, accepts, play
+from routeaudit.config.verifier import Verifier
+from routeaudit.results.routing import VerifierLimits
 from routeaudit.routing.matrix import Matrix
+from routeaudit.routing.player import Ladders, accepts, play
 from routeaudit.routing.pool import Pool
 
 
-def verifier_limits(ladders: Ladders, pool: Pool, false_reject: float, margin: float) -> Json:
+def verifier_limits(
+    ladders: Ladders, pool: Pool, false_reject: float, margin: float
+) -> VerifierLimits:
     """The false-accept rates at which a cascade falls to the frontier, and out of the margin."""
     if not ladders.cascades or pool.frontier not in pool.scored:
-        return {}
+        return VerifierLimits()
     curve = _pass_rate_curve(ladders.rows(pool.shared), pool.on_shared, false_reject)
     if curve is None:
-        return {}
+        return VerifierLimits()
     level = pool.on_shared.passed[:, pool.frontier].mean()
-    return {
-        "break_even_false_accept": _falls_to(curve, level),
-        "margin_false_accept": _falls_to(curve, level - margin),
-        "by_false_accept": curve(np.linspace(0, 1, 101)).round(5),
-    }
+    return VerifierLimits(
+        break_even_false_accept=_falls_to(curve, level),
+        margin_false_accept=_falls_to(curve, level - margin),
+        by_false_accept=curve(np.linspace(0, 1, 101)).round(5).tolist(),
+    )
 
 
 def _pass_rate_curve(ladders: Ladders, matrix: Matrix, false_reject: float) -> Chebyshev | None:
@@ -32,7 +34,7 @@ def _pass_rate_curve(ladders: Ladders, matrix: Matrix, false_reject: float) -> C
     def pass_rate(false_accept: float) -> float:
         verifier = Verifier(false_accept=false_accept, false_reject=false_reject)
         played = play(ladders, accepts(matrix.passed, verifier), matrix.cost)
-        return float(played.passed(matrix).mean())
+        return float(played.passed(matrix.passed).mean())
 
     curve = Chebyshev.interpolate(np.vectorize(pass_rate, otypes=[float]), degree, domain=[0, 1])
     return curve if np.isfinite(curve.coef).all() else None

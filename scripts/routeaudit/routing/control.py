@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Floats
-from routeaudit.files import Json
-from routeaudit.routing.neighbours import Neighbours
+from routeaudit.policy.neighbours import Neighbours
+from routeaudit.results.diagnostics import Control
 from routeaudit.stats.folds import group_folds
 from routeaudit.stats.ranking import auroc
 
@@ -23,14 +23,14 @@ _PLANTED = [
 
 def run_control(
     front_end: Callable[[pl.DataFrame], Floats], tasks: pl.DataFrame, seed: int
-) -> Json:
+) -> Control:
     """Plant an outcome in the text of real tasks, then try to read it back across groups."""
     if len(tasks) < MIN_TASKS:
-        return {"status": "NOT_RUN", "reason": f"it needs {MIN_TASKS} tasks"}
+        return Control(status="NOT_RUN", reason=f"it needs {MIN_TASKS} tasks")
     if (tasks["text"] == tasks["task"]).all() or tasks["text"].n_unique() <= min(
         tasks["group"].n_unique(), len(tasks) // 2
     ):
-        return {"status": "FAILED", "reason": "the text only repeats the task's id or group"}
+        return Control(status="FAILED", reason="the text only repeats the task's id or group")
     rng = np.random.default_rng(seed)
     sample = tasks[rng.permutation(len(tasks))[:MAX_TASKS]].sort("group", maintain_order=True)
     # Alternating within each group keeps the signal independent of the group.
@@ -38,17 +38,19 @@ def run_control(
     planted = sample.with_columns(text=pl.Series(np.take(_PLANTED, easy)) + pl.col("text"))
     folds, _ = group_folds(sample["group"].to_numpy(), seed)
     labels = np.column_stack([easy, *(rng.permutation(easy) for _ in range(SHUFFLES))])
-    votes = Neighbours.find(front_end(planted), folds, NEIGHBOURS).vote(labels.astype(float))
+    votes = Neighbours.across_folds(front_end(planted), folds, NEIGHBOURS).vote(
+        labels.astype(float)
+    )
     recovered, *shuffled = auroc(votes.rate.T, labels.T)
     faults = {
         "the planted signal was not recovered": recovered < RECOVERED,
         "a signal remains after shuffling": abs(np.mean(shuffled) - 0.5) > CHANCE_SLACK,
     }
     reason = next((fault for fault, holds in faults.items() if holds), None)
-    return {
-        "status": "FAILED" if reason else "PASSED",
-        "reason": reason,
-        "planted_auroc": recovered,
-        "shuffled_auroc": np.mean(shuffled),
-        "tasks": len(sample),
-    }
+    return Control(
+        status="FAILED" if reason else "PASSED",
+        reason=reason,
+        planted_auroc=recovered,
+        shuffled_auroc=float(np.mean(shuffled)),
+        tasks=len(sample),
+    )

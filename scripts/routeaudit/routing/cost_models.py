@@ -3,10 +3,8 @@
 import numpy as np
 
 from routeaudit.arrays import Floats
-from routeaudit.routing.ladder import Ladders
 from routeaudit.routing.matrix import Matrix
-
-CONTEXT_SHARES = (0.1, 0.3, 1.0)
+from routeaudit.routing.player import Ladders
 
 
 def _price(matrix: Matrix, kind: str) -> Floats:

@@ -6,8 +6,8 @@ import numpy as np
 
 from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.config.routing import Routing
-from routeaudit.files import Json
-from routeaudit.routing.neighbours import Neighbours
+from routeaudit.policy.neighbours import Neighbours
+from routeaudit.results.diagnostics import ExplorationEffect
 from routeaudit.stats.bootstrap import Bootstrap
 
 SEEDS = 20
@@ -33,21 +33,21 @@ class Replay:
     settings: Routing
     seed: int
 
-    def compare(self, learning: bool) -> Json:
+    def compare(self, learning: bool) -> ExplorationEffect:
         """Exploration on against off, paired by task and averaged over the seeds."""
         (off_passed, off_cost), (on_passed, on_cost) = (
             self.run(learning, on) for on in (False, True)
         )
         bootstrap = Bootstrap(len(self.passed), self.settings.resamples, self.seed)
         ratios = on_cost.sum(axis=1) / off_cost.sum(axis=1).clip(1e-300)
-        return {
-            "pass_rate_off": bootstrap.rate(off_passed.mean(axis=0)),
-            "pass_rate_on": bootstrap.rate(on_passed.mean(axis=0)),
-            "difference": bootstrap.difference((on_passed - off_passed).mean(axis=0)),
-            "extra_cost_per_task": bootstrap.mean((on_cost - off_cost).mean(axis=0)),
-            "relative_cost": bootstrap.mean(on_cost.mean(axis=0), off_cost.mean(axis=0)),
-            "worst_relative_cost": ratios.max() if off_cost.any() else None,
-        }
+        return ExplorationEffect(
+            pass_rate_off=bootstrap.rate(off_passed.mean(axis=0)),
+            pass_rate_on=bootstrap.rate(on_passed.mean(axis=0)),
+            difference=bootstrap.difference((on_passed - off_passed).mean(axis=0)),
+            extra_cost_per_task=bootstrap.mean((on_cost - off_cost).mean(axis=0)),
+            relative_cost=bootstrap.mean(on_cost.mean(axis=0), off_cost.mean(axis=0)),
+            worst_relative_cost=ratios.max() if off_cost.any() else None,
+        )
 
     def run(self, learning: bool, exploring: bool) -> tuple[Floats, Floats]:
         """Passes and costs by seed and task. Each seed has its own order of tasks.
@@ -62,7 +62,7 @@ class Replay:
         )
         k = min(self.settings.k, tasks)
         similarity = self.vectors @ self.vectors.T
-        votes = Neighbours.find(self.vectors, self.folds, k).vote(self.passed)
+        votes = Neighbours.across_folds(self.vectors, self.folds, k).vote(self.passed)
         picks = np.full((SEEDS, tasks), -1)
         exploring_spend, other_spend, surplus = np.zeros((3, SEEDS))
 

@@ -1,17 +1,19 @@
 """What is known about each task before any model tries it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Floats, Ints
+from routeaudit.policy.tasks import Tasks
 from routeaudit.stats.folds import group_folds
 from routeaudit.tables.tasks import REPOSITORY_IN_ID
 from routeaudit.words import count
 
 # People who had seen the fix gave these labels, so no deployment has them.
-_SWE_BENCH_LABELS = ["<15 min fix", "15 min - 1 hour", "1-4 hours", ">4 hours"]
+HINDSIGHT_SCALE = ["<15 min fix", "15 min - 1 hour", "1-4 hours", ">4 hours"]
 _WORDS = ["trivial", "very easy", "easy", "medium", "hard", "very hard"]
 
 
@@ -30,46 +32,55 @@ class Features:
     folds: Ints
     grouped: bool
     """Whether the folds hold out whole groups."""
-    vectors: Floats | None
+    tasks: Tasks
+    """The same, as policies see it."""
     unmatched: bool
     """Whether there is a task table, but none of these tasks is in it."""
 
     @classmethod
     def of(
-        cls, tasks: list[str], table: pl.DataFrame, vectors: Floats | None, seed: int
+        cls, ids: list[str], table: pl.DataFrame, embeddings: dict[str, Floats], seed: int
     ) -> "Features":
-        unmatched = len(table) > 0 and not table["task"].is_in(tasks).any()
-        table = in_order(tasks, table)
-        return cls(table, *group_folds(table["group"].to_numpy(), seed), vectors, unmatched)
+        unmatched = len(table) > 0 and not table["task"].is_in(ids).any()
+        table = in_order(ids, table)
+        text, difficulty = (table[name].to_numpy() for name in ("text", "difficulty"))
+        tasks = Tasks(text, difficulty, {**embeddings})
+        return cls(table, *group_folds(table["group"].to_numpy(), seed), tasks, unmatched)
 
-    def embedded(self) -> Floats:
-        if self.vectors is None:
-            raise self._lacking("text")
-        return self.vectors
+    @cached_property
+    def ids(self) -> list[str]:
+        return self.table["task"].to_list()
 
-    def difficulty(self) -> tuple[Floats, bool]:
-        """A number per task, and whether it is hindsight."""
+    def require(self, column: str) -> None:
+        blank = self.table["task"].filter(self.table[column].is_null())
+        if len(blank) == len(self.table):
+            raise NotGiven(f"needs a `tasks:` table with each task's {column}")
+        if len(blank):
+            more = count(len(blank), "more task")
+            raise Unavailable(f"needs the {column} of {more}, such as '{blank[0]}'")
+
+    @cached_property
+    def difficulty_scale(self) -> list[str]:
+        """The words that difficulty is given in, easiest first. Empty where it is a number."""
+        self.require("difficulty")
         labels = self.table["difficulty"].str.to_lowercase()
-        if labels.null_count():
-            raise self._lacking("difficulty")
-        for scale in (_SWE_BENCH_LABELS, _WORDS):
+        for scale in (HINDSIGHT_SCALE, _WORDS):
             if labels.is_in(scale).all():
-                levels = labels.replace_strict(scale, [*range(len(scale))])
-                return levels.to_numpy().astype(float), scale is _SWE_BENCH_LABELS
+                return scale
         numbers = labels.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
         if not np.isfinite(numbers).all():
             odd = labels[int(np.isfinite(numbers).argmin())]
             raise Unavailable(
                 f"needs a difficulty that is a number or easy/medium/hard, not '{odd}'"
             )
-        return numbers, False
+        return []
 
-    def _lacking(self, column: str) -> Unavailable:
-        blank = self.table.filter(pl.col(column).is_null())["task"]
-        if len(blank) == len(self.table):
-            return NotGiven(f"needs a `tasks:` table with each task's {column}")
-        more = count(len(blank), "more task")
-        return Unavailable(f"needs the {column} of {more}, such as '{blank[0]}'")
+    def judge_bills(self) -> Floats:
+        """What it cost to learn each task's difficulty."""
+        bills = self.table["judge_cost"]
+        if 0 < bills.null_count() < len(bills):
+            raise Unavailable("needs the judge's bill for every task, or for none")
+        return bills.fill_null(0).to_numpy()
 
 
 def in_order(tasks: list[str], table: pl.DataFrame) -> pl.DataFrame:

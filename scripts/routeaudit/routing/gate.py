@@ -4,39 +4,39 @@ from itertools import product
 
 import numpy as np
 
-from routeaudit.files import Json
-from routeaudit.routing.rows import StrategyTable
-from routeaudit.routing.scored import BASELINE, FRONTIER, Scored
-from routeaudit.routing.verdict import Contrast
+from routeaudit.results.routing import FRONTIER, SESSION, QualityTests, StrategyGate
+from routeaudit.routing.backtest import Backtest
+from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.stats import sequential
-from routeaudit.stats.gate import TAIL, judge, quality_status
+from routeaudit.stats.comparison import quality_status
+from routeaudit.stats.gate import TAIL, Burdens, judge
 
 
-def kill_gate(table: StrategyTable, seed: int) -> list[Json]:
-    baselines = [row for name in (FRONTIER, BASELINE) if (row := table.field.get(name))]
+def kill_gate(table: StrategyTable) -> list[StrategyGate]:
     if not table.pool.matrix.has_costs:
         return []
-    rows = [row for row in table.field.rows if "hindsight" not in row.needs]
+    baselines = [row for name in (FRONTIER, SESSION) if (row := table.backtests.get(name))]
+    rows = [row for row in table.backtests.rows if row.policy]
     burdens = {row.name: _burdens(row, table) for row in [*rows, *baselines]}
-    gates = []
+    gates, tolerance = [], table.settings.gate_tolerance
     for baseline, row in product(baselines, rows):
         if row is not baseline:
-            quality, tolerance = _quality(row, baseline, table, seed), table.settings.gate_tolerance
+            quality = _quality(row, baseline, table)
+            gate = judge(quality.fixed_sample, burdens[row.name], burdens[baseline.name], tolerance)
             gates.append(
-                {"strategy": row.name, "baseline": baseline.name, "quality": quality}
-                | judge(
-                    quality["fixed_sample"], burdens[row.name], burdens[baseline.name], tolerance
+                StrategyGate(
+                    strategy=row.name, baseline=baseline.name, quality=quality, **vars(gate)
                 )
             )
     return gates
 
 
-def _burdens(row: Scored, table: StrategyTable) -> dict[str, float]:
+def _burdens(row: Backtest, table: StrategyTable) -> Burdens:
     """Lower is better for each. The tail and the spread include the verifier's randomness."""
     shared, played = table.pool.shared, row.play
     reaching = played.tried[:, shared].sum(axis=0).mean(axis=0)
-    bills = played.bills(table.pool.matrix).cumsum(axis=-1)
-    bills += np.reshape(row.plan.overhead, (-1, 1))
+    bills = played.bills(table.pool.matrix.cost).cumsum(axis=-1)
+    bills += np.reshape(row.overhead, (-1, 1))
     mean, square = row.cost[shared].mean(), played.final(bills**2)[shared].mean()
     # An audit's weighted values have the right mean, but not the right spread.
     spread_known = mean > 0 and not table.pool.audited.any()
@@ -48,14 +48,11 @@ def _burdens(row: Scored, table: StrategyTable) -> dict[str, float]:
     }
 
 
-def _quality(row: Scored, baseline: Scored, table: StrategyTable, seed: int) -> Json:
-    contrast, margin = Contrast.of(row, baseline, table.pool), table.settings.margin
-    if not contrast.testable:
-        return {"fixed_sample": "UNTESTED", "anytime": "UNTESTED", "decided_after": None}
-    fixed = quality_status(contrast.worst.p_above(-margin), contrast.best.p_below(-margin))
-    differences = row.passed - baseline.passed
-    anytime, after = "UNTESTED", None
-    if contrast.coverage == 1 and not table.pool.audited.any():
-        order = np.random.default_rng(seed).permutation(len(differences))
-        anytime, after = sequential.decide(differences[order], margin)
-    return {"fixed_sample": fixed, "anytime": anytime, "decided_after": after}
+def _quality(row: Backtest, baseline: Backtest, table: StrategyTable) -> QualityTests:
+    paired, margin = row.against(baseline), table.settings.margin
+    fixed = quality_status(paired, margin)
+    if paired.coverage < 1 or table.pool.audited.any():
+        return QualityTests(fixed_sample=fixed, anytime="UNTESTED", decided_after=None)
+    rng = np.random.default_rng(table.backtests.evidence.seed)
+    anytime, after = sequential.decide(rng.permutation(row.passed - baseline.passed), margin)
+    return QualityTests(fixed_sample=fixed, anytime=anytime, decided_after=after)

@@ -8,12 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from routeaudit.arrays import Bools
-from routeaudit.files import Json
 from routeaudit.results.estimate import Estimate
+from routeaudit.results.routing import ImputedRow, ImputedView
 from routeaudit.routing.capability import weakest_first
-from routeaudit.routing.ladder import acceptance, play
+from routeaudit.routing.evidence import Evidence
+from routeaudit.routing.fixed import FIXED
 from routeaudit.routing.matrix import Matrix
-from routeaudit.routing.strategies import Planner
+from routeaudit.routing.player import acceptance, play
+from routeaudit.routing.replay import replay
 from routeaudit.stats.bootstrap import Bootstrap
 
 _STRATEGIES = ["always_frontier", "always_cheap", "random", "price_cascade", "session_cascade"]
@@ -34,42 +36,39 @@ def impute(matrix: Matrix, ranked: list[int]) -> tuple[Matrix, Bools]:
     return replace(matrix, passed=passed, cost=cost), violating
 
 
-def imputed_view(planner: Planner, everywhere: Bootstrap) -> Json:
-    pool, measured = planner.pool, planner.pool.measured
+def imputed_view(evidence: Evidence, everywhere: Bootstrap) -> ImputedView:
+    pool, measured = evidence.pool, evidence.pool.measured
     ranked = [model for model in weakest_first(pool.copeland) if pool.coverage[model]]
     filled, violating = impute(measured, ranked)
     compared = (measured.measured & ~measured.censored)[:, ranked].sum(axis=1) > 1
     complete = filled.measured[:, ranked].all(axis=1)
     added = (filled.measured & ~measured.measured).sum(axis=0)
-    view: Json = {
-        "violation_rate": everywhere.rate(violating, compared),
-        "cells": dict(zip(measured.models, added.tolist(), strict=False)),
-        "tasks": int(complete.sum()),
-        "strategies": [],
-    }
-    if not (added.any() and complete.any() and measured.has_costs):
-        return view
+    as_if_full = replace(pool, matrix=filled, scored=sorted(ranked))
 
-    as_if_full = replace(planner, pool=replace(pool, matrix=filled, scored=sorted(ranked)))
-    accepted = acceptance(filled, planner.settings.verifier)
-    for name in _STRATEGIES:
-        played = play(as_if_full.plan(name).ladders, accepted, filled.cost)
-        gain = played.passed(filled) - filled.passed[:, pool.frontier]
+    def row(name: str) -> ImputedRow:
+        policy = FIXED[name](as_if_full.lineup, evidence.settings)
+        ladders = replay(policy, evidence.features.tasks, as_if_full)
+        played = play(ladders, acceptance(filled, evidence.settings.verifier), filled.cost)
+        passed = played.passed(filled.passed)
+        gain = passed - filled.passed[:, pool.frontier]
         whole, rerun = (everywhere.difference(gain, on) for on in (complete, complete & ~violating))
-        view["strategies"].append(
-            {
-                "strategy": name,
-                "pass_rate": everywhere.rate(played.passed(filled), complete),
-                "cost": Estimate.scaled(
-                    everywhere.mean(played.cost(filled), complete), view["tasks"]
-                ),
-                "difference": whole,
-                "difference_without_violations": rerun,
-                "flips": _signs(whole) != _signs(rerun),
-            }
+        return ImputedRow(
+            strategy=name,
+            pass_rate=everywhere.rate(passed, complete),
+            cost=everywhere.mean(played.cost(filled.cost), complete).scaled(complete.sum()),
+            difference=whole,
+            difference_without_violations=rerun,
+            flips=_signs(whole) != _signs(rerun),
         )
-    return view
+
+    differs = added.any() and complete.any() and measured.has_costs
+    return ImputedView(
+        violation_rate=everywhere.rate(violating, compared),
+        cells=dict(zip(measured.models, added.tolist(), strict=False)),
+        tasks=int(complete.sum()),
+        strategies=[row(name) for name in _STRATEGIES if differs],
+    )
 
 
 def _signs(gap: Estimate) -> list[float]:
-    return [np.sign(end or 0) for end in (gap["value"], gap["low"], gap["high"])]
+    return [np.sign(end or 0) for end in (gap.value, gap.low, gap.high)]

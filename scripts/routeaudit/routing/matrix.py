@@ -1,16 +1,18 @@
 """The outcome table as arrays: a row per task, a column per arm of a model."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.config.registry import Price, Registry
-from routeaudit.tables.outcomes import CENSORED
+from routeaudit.policy import Step
+from routeaudit.results.routing import CostBasis
+from routeaudit.tables.outcomes import CENSORED, DEFAULT_ARM
 
-CostBasis = Literal["billed", "estimated", "list_price", "none"]
 _EFFORTS = "none off nothink minimal low medium on think high xhigh max".split()
 
 
@@ -54,6 +56,22 @@ class Matrix:
     @property
     def model_of(self) -> Ints:
         return np.array([model for model, _ in self.arms])
+
+    @cached_property
+    def has_checks(self) -> bool:
+        """Whether the user's own check is on record for any cell."""
+        return not np.isnan(self.verified).all()
+
+    def step(self, column: int) -> Step:
+        model, arm = self.arms[column]
+        return Step(model=self.models[model], arm=None if arm == DEFAULT_ARM else arm)
+
+    def column(self, step: Step) -> int | None:
+        if step.model not in self.models:
+            return None
+        model = self.models.index(step.model)
+        cell = model, step.arm or self.arms[model][1]
+        return self.arms.index(cell) if cell in self.arms else None
 
     def rows(self, tasks: Bools | Ints) -> "Matrix":
         values = vars(self).items()

@@ -3,19 +3,18 @@
 import numpy as np
 import polars as pl
 
-from routeaudit.files import Json
 from routeaudit.results.estimate import Estimate
+from routeaudit.results.routing import SINGLE, ArmRow, ModelRow, Replicates, SolvePatterns
 from routeaudit.routing.capability import weakest_first
-from routeaudit.routing.ladder import Ladders, acceptance, play
+from routeaudit.routing.player import Ladders, acceptance, play
 from routeaudit.routing.pool import Pool
-from routeaudit.routing.rows import StrategyTable
-from routeaudit.routing.strategies import SINGLE
+from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.stats.bootstrap import Bootstrap
 
 MAX_PATTERN_COLUMNS = 500
 
 
-def describe_models(table: StrategyTable, everywhere: Bootstrap) -> list[Json]:
+def describe_models(table: StrategyTable, everywhere: Bootstrap) -> list[ModelRow]:
     """Cheapest first. `everywhere` resamples all of the study's tasks."""
     pool, matrix = table.pool, table.pool.measured
     ranked = weakest_first(pool.copeland)
@@ -28,24 +27,24 @@ def describe_models(table: StrategyTable, everywhere: Bootstrap) -> list[Json]:
         known = matrix.measured[:, model]
         gain = _gain_as_rung(table, bases[0], model)
         described.append(
-            {
-                "model": name,
-                "arm": matrix.arms[model][1],
-                "measured": int(known.sum()),
-                "censored": int(matrix.censored[:, model].sum()),
-                "passes": int(np.nansum(matrix.passed[:, model])),
-                "spend": np.nansum(matrix.cost[:, model]) if matrix.has_costs else None,
-                "pass_rate": rates[model],
-                "scored": model in pool.scored,
-                "sampled": int((matrix.probability[:, model] < 1).sum()),
-                "audited": bool(pool.audited[model]),
-                "rank": len(ranked) - ranked.index(model),
-                "rank_trusted": bool(pool.trusted[model]),
-                "band": bands.get(model),
-                "base": model in bases and matrix.has_costs,
-                "rung_gain": gain,
-                "rung": (gain["low"] or 0) > 0,
-            }
+            ModelRow(
+                model=name,
+                arm=matrix.arms[model][1],
+                measured=int(known.sum()),
+                censored=int(matrix.censored[:, model].sum()),
+                passes=int(np.nansum(matrix.passed[:, model])),
+                spend=float(np.nansum(matrix.cost[:, model])) if matrix.has_costs else None,
+                pass_rate=rates[model],
+                scored=model in pool.scored,
+                sampled=int((matrix.probability[:, model] < 1).sum()),
+                audited=bool(pool.audited[model]),
+                rank=len(ranked) - ranked.index(model),
+                rank_trusted=bool(pool.trusted[model]),
+                band=bands.get(model),
+                base=model in bases and matrix.has_costs,
+                rung_gain=gain,
+                rung=gain.above(0),
+            )
         )
     return described
 
@@ -54,8 +53,8 @@ def _bands(weakest_up: list[int], rates: list[Estimate]) -> dict[int, int]:
     """Neighbours in rank whose intervals overlap share a band. Band 1 is the weakest."""
     bands, band, ceiling = {}, 0, -1.0
     for model in weakest_up:
-        band += (rates[model]["low"] or 0) > ceiling
-        bands[model], ceiling = band, rates[model]["high"] or 0
+        band += (rates[model].low or 0) > ceiling
+        bands[model], ceiling = band, rates[model].high or 0
     return bands
 
 
@@ -65,12 +64,12 @@ def _gain_as_rung(table: StrategyTable, base: int, model: int) -> Estimate:
         return Estimate.undefined(
             "it is the base" if model == base else "it is too thinly measured"
         )
-    ladders = Ladders.fixed(len(matrix), [[base, model]])
-    passed = play(ladders, acceptance(matrix, table.settings.verifier), matrix.cost).passed(matrix)
-    return table.bootstrap.difference(passed - matrix.passed[:, base])
+    ladders = Ladders.fixed(len(matrix), [base, model])
+    played = play(ladders, acceptance(matrix, table.settings.verifier), matrix.cost)
+    return table.bootstrap.difference(played.passed(matrix.passed) - matrix.passed[:, base])
 
 
-def describe_arms(pool: Pool, everywhere: Bootstrap) -> list[Json]:
+def describe_arms(pool: Pool, everywhere: Bootstrap) -> list[ArmRow]:
     """Each other arm against its model's default, on the tasks where both ran."""
     matrix, described = pool.measured, []
     for column, (model, arm) in list(enumerate(matrix.arms))[len(matrix.models) :]:
@@ -78,37 +77,35 @@ def describe_arms(pool: Pool, everywhere: Bootstrap) -> list[Json]:
         gain = matrix.passed[:, column] - matrix.passed[:, model]
         own, default = (np.where(both, matrix.cost[:, c], 0) for c in (column, model))
         described.append(
-            {
-                "model": matrix.models[model],
-                "arm": arm,
-                "default_arm": matrix.arms[model][1],
-                "difference": everywhere.difference(gain, both),
-                "relative_cost": everywhere.mean(own, default),
-            }
+            ArmRow(
+                model=matrix.models[model],
+                arm=arm,
+                default_arm=matrix.arms[model][1],
+                difference=everywhere.difference(gain, both),
+                relative_cost=everywhere.mean(own, default),
+            )
         )
     return described
 
 
-def replicate_agreement(cells: pl.DataFrame) -> Json | None:
+def replicate_agreement(cells: pl.DataFrame) -> Replicates | None:
     """How often a rerun of a cell gives the canonical run's result."""
     first = cells.filter(pl.col("replicate") == 0).select("task", "model", "arm", first="passed")
     reruns = cells.filter(pl.col("replicate") > 0).join(first, on=["task", "model", "arm"])
     if reruns.is_empty():
         return None
-    return {"reruns": len(reruns), "agreeing": int((reruns["passed"] == reruns["first"]).sum())}
+    return Replicates(reruns=len(reruns), agreeing=int((reruns["passed"] == reruns["first"]).sum()))
 
 
-def solve_patterns(pool: Pool) -> Json:
+def solve_patterns(pool: Pool) -> SolvePatterns:
     """A letter per task for each scored model, easiest task first: pass, fail or unmeasured."""
     passed = pool.measured.passed[pool.shared][:, pool.scored]
     solved = passed == 1
     order = np.lexsort([*~solved.T[::-1], -solved.sum(axis=1)])
     shown = order[np.linspace(0, len(order) - 1, min(len(order), MAX_PATTERN_COLUMNS)).astype(int)]
     letters = np.where(solved, "P", np.where(np.isnan(passed), "?", "f"))[shown]
-    return {
-        "by_model": {
-            pool.matrix.models[m]: "".join(letters[:, i]) for i, m in enumerate(pool.scored)
-        },
-        "by_all": int((~(passed == 0).any(axis=1) & solved.any(axis=1)).sum()),
-        "by_none": int((~solved.any(axis=1)).sum()),
-    }
+    return SolvePatterns(
+        by_model={pool.matrix.models[m]: "".join(letters[:, i]) for i, m in enumerate(pool.scored)},
+        by_all=int((~(passed == 0).any(axis=1) & solved.any(axis=1)).sum()),
+        by_none=int((~solved.any(axis=1)).sum()),
+    )

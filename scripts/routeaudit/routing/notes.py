@@ -3,12 +3,10 @@
 import numpy as np
 import polars as pl
 
-from routeaudit.config.routing import Routing
-from routeaudit.routing.features import Features
-from routeaudit.routing.ladder import has_measured_verifier
+from routeaudit.results.routing import LEARNED
+from routeaudit.routing.backtest import Backtests
+from routeaudit.routing.evidence import Evidence
 from routeaudit.routing.pool import MIN_AUDIT, Pool
-from routeaudit.routing.rows import StrategyTable
-from routeaudit.routing.strategies import LEARNED, POLICY
 from routeaudit.words import count, dollars, listing, percent
 
 FEW_TASKS = 200
@@ -49,8 +47,18 @@ def subset_note(pool: Pool) -> str | None:
     return note + " The verdict counts them, with each gap filled against it."
 
 
-def warnings(pool: Pool, cells: pl.DataFrame, settings: Routing) -> list[str]:
+def warnings(backtests: Backtests) -> list[str]:
     """The notes that belong beside the verdict."""
+    evidence, features = backtests.evidence, backtests.evidence.features
+    found = _about_outcomes(evidence) + _about_the_aim(backtests)
+    if features.unmatched:
+        example = features.ids[0]
+        found.append(f"The task table is unused: it has none of these ids, such as '{example}'.")
+    return found + evidence.summary.warnings
+
+
+def _about_outcomes(evidence: Evidence) -> list[str]:
+    pool, cells, settings = evidence.pool, evidence.cells, evidence.settings
     matrix = pool.measured
     found = [_COST_BASES.get(matrix.cost_basis), subset_note(pool)]
     if thin := [model for model in range(len(matrix.models)) if model not in pool.scored]:
@@ -83,7 +91,7 @@ def warnings(pool: Pool, cells: pl.DataFrame, settings: Routing) -> list[str]:
         names = listing(np.array(matrix.models)[pool.audited])
         found.append(f"Figures for {names} are doubly robust estimates from a random audit.")
     unchecked = int((matrix.measured & np.isnan(matrix.verified))[:, pool.below_frontier].sum())
-    if unchecked and has_measured_verifier(matrix):
+    if unchecked and matrix.has_checks:
         fate = "use its rates" if settings.verifier else "need it, or its rates in routing.verifier"
         found.append(
             f"{count(unchecked, 'cell')} have no result in the verified column, and {fate}."
@@ -95,25 +103,13 @@ def warnings(pool: Pool, cells: pl.DataFrame, settings: Routing) -> list[str]:
     return [note for note in found if note]
 
 
-def about_policies(table: StrategyTable) -> list[str]:
-    found = [
-        f"{name} was learned on some of these tasks, so it is left out of the verdict. "
-        "Confirm it on new tasks alone."
-        for name, row in table.field.played.items()
-        if name.startswith(POLICY) and "hindsight" in row.needs
-    ]
-    if LEARNED in table.field.played and (learned := table.field.get(LEARNED)):
-        rate, cost = (values[table.pool.shared].mean() for values in (learned.passed, learned.cost))
-        budget, target = table.settings.budget_per_task, table.settings.target_pass_rate
+def _about_the_aim(backtests: Backtests) -> list[str]:
+    found, settings, shared = [], backtests.evidence.settings, backtests.evidence.pool.shared
+    if learned := backtests.get(LEARNED):
+        rate, cost = (values[shared].mean() for values in (learned.passed, learned.cost))
+        budget, target = settings.budget_per_task, settings.target_pass_rate
         if budget and cost > 1.1 * budget:
             found.append(f"The learned ladder misses your budget: it costs {dollars(cost)} a task.")
         if target and rate < target - 0.01:
             found.append(f"The learned ladder misses your target: it solves {percent(rate)}.")
     return found
-
-
-def about_tasks(features: Features) -> list[str]:
-    example = features.table["task"][0]
-    return [
-        f"The task table is unused: it has none of these ids, such as '{example}'."
-    ] * features.unmatched

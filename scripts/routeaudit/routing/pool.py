@@ -2,23 +2,23 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.errors import InputError, suggest
+from routeaudit.results.routing import FrontierBy
 from routeaudit.routing.capability import copeland, weakest_first
+from routeaudit.routing.fixed import Lineup
 from routeaudit.routing.matrix import Matrix
 from routeaudit.stats.audit import covers, effective_size, pseudo_outcomes
+from routeaudit.stats.comparison import TRUSTED_COVERAGE
 from routeaudit.stats.noninferiority import Pairs
 
-TRUSTED_COVERAGE = 0.9
 THIN_COVERAGE = 0.8
 MIN_SHARED = 0.5
 MIN_AUDIT = 10
 CLEARLY = 0.005
-FrontierBy = Literal["setting", "rank", "price", "results"]
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,24 @@ class Pool:
     @property
     def below_frontier(self) -> list[int]:
         return [model for model in self.scored if model < self.frontier]
+
+    @property
+    def left_out(self) -> list[str]:
+        return [name for model, name in enumerate(self.matrix.models) if model not in self.scored]
+
+    @cached_property
+    def lineup(self) -> Lineup:
+        """An arm that only some tasks have is left out: a deployment would try it on all."""
+        matrix, everywhere = self.matrix, np.asarray(self.on_shared.measured.all(axis=0))
+        return Lineup(
+            models=[matrix.step(model) for model in self.scored],
+            frontier=matrix.step(self.frontier),
+            below_frontier=[matrix.step(model) for model in self.below_frontier],
+            higher_arms={
+                name: [matrix.step(column) for column in columns if everywhere[column]]
+                for name, columns in zip(matrix.models, matrix.climbs, strict=True)
+            },
+        )
 
 
 def form_pool(matrix: Matrix, control_model: str | None, seed: int) -> Pool:

@@ -1,22 +1,15 @@
-"""The repricing job: the same ladders, with each attempt's tokens billed at a sheet's prices."""
+"""Repricing: the same ladders, with each attempt's tokens billed at a sheet's prices."""
 
 from difflib import get_close_matches
-from pathlib import Path
 
 import numpy as np
 import polars as pl
-from pydantic import ValidationError
 
 from routeaudit.arrays import Floats
-from routeaudit.config.base import explain
-from routeaudit.config.registry import Registry
-from routeaudit.config.routing import Routing
-from routeaudit.errors import InputError
-from routeaudit.files import Json, file_digest, read_json, write_json
 from routeaudit.results.estimate import Estimate
-from routeaudit.routing.evidence import load_vectors, prepare, still_to_come
-from routeaudit.routing.scored import Field, Scored
-from routeaudit.routing.strategies import Planner
+from routeaudit.results.repricing import Listing, RepricedModel, RepricedStrategy, Repricing, Sheet
+from routeaudit.routing.backtest import Backtest, Backtests
+from routeaudit.routing.evidence import Evidence
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.tables.listings import PriceSheet, Quote, model_name
 from routeaudit.words import count, listing
@@ -26,67 +19,36 @@ _TOKENS = pl.col("input_tokens"), pl.col("output_tokens"), pl.col("cached_tokens
 _COUNTED = (pl.col("input_tokens") > 0) & pl.col("output_tokens").is_not_null()
 
 
-def reprice(
-    outcomes: Path,
-    summary: Path,
-    tasks: Path,
-    registry: Registry,
-    settings: Routing,
-    seed: int,
-    sheet: Path,
-    names: dict[str, str],
-    repricing: Path,
-    vectors: Path | None = None,
-) -> None:
+def reprice(evidence: Evidence, sheet: PriceSheet, sha256: str, names: dict[str, str]) -> Repricing:
     """`names` gives a model's name in the catalogues, where that differs from the study's."""
-    about, cells, prices = read_json(summary), pl.read_parquet(outcomes), _load(sheet)
-    results: Json = {
-        "simulated": about["simulated"],
-        "sheet": {"date": str(prices.date), "sha256": file_digest(sheet), "lacks": prices.failures},
-    }
-    if awaited := still_to_come(cells, registry, settings):
-        results |= {"empty": True, "headline": f"Nothing to reprice: {awaited}."}
-    else:
-        described, embedded = pl.read_parquet(tasks), load_vectors(vectors)
-        planner, cells = prepare(
-            cells, about["default_arms"], described, embedded, registry, settings, seed
-        )
-        results |= _compare(planner, cells.filter(replicate=0), prices, names, seed)
-    write_json(repricing, results)
-
-
-def _load(path: Path) -> PriceSheet:
-    try:
-        return PriceSheet.model_validate(read_json(path))
-    except ValidationError as error:
-        problem = f"this is not a price sheet ({explain(error)[0]})"
-        raise InputError(path, problem, "Write one with `routeaudit lanes prices`.") from None
-
-
-def _compare(
-    planner: Planner, cells: pl.DataFrame, sheet: PriceSheet, names: dict[str, str], seed: int
-) -> Json:
-    matrix, shared = planner.pool.matrix, planner.pool.shared
-    models, quotes = [], []
+    matrix, tasks = evidence.pool.matrix, int(evidence.pool.shared.sum())
+    cells, models, quotes = evidence.cells.filter(replicate=0), [], []
     for model in matrix.models:
         own, name = cells.filter(model=model), model_name(names.get(model, model))
         counted = own.filter(_COUNTED)
         quotes.append(quote := _cheapest_for(counted, sheet.models.get(name, [])))
         models.append(
-            {
-                "model": model,
-                "quote": quote and quote.model_dump(mode="json"),
-                "nearest": [] if quote else get_close_matches(name, sheet.models),
-                "cells": len(own),
-                "cells_without_tokens": len(own) - len(counted),
-                "cells_without_cached_tokens": counted["cached_tokens"].null_count(),
-            }
+            RepricedModel(
+                model=model,
+                quote=Listing(quote.listing, quote.catalogue, quote.price) if quote else None,
+                nearest=[] if quote else get_close_matches(name, sheet.models),
+                cells=len(own),
+                cells_without_tokens=len(own) - len(counted),
+                cells_without_cached_tokens=counted["cached_tokens"].null_count(),
+            )
         )
-    today = _repriced(planner, cells, quotes)
-    bootstrap = Bootstrap(int(shared.sum()), planner.settings.resamples, seed)
-    rows = [_strategy(row, planner, today, quotes, bootstrap) for row in Field.of(planner).rows]
-    about = {"tasks": shared.sum(), "cost_basis": matrix.cost_basis}
-    return about | {"models": models, "strategies": rows}
+    today = _repriced(evidence, cells, quotes)
+    bootstrap = Bootstrap(tasks, evidence.settings.resamples, evidence.seed)
+    return Repricing(
+        simulated=evidence.summary.simulated,
+        sheet=Sheet(date=str(sheet.date), sha256=sha256, lacks=sheet.failures),
+        tasks=tasks,
+        cost_basis=matrix.cost_basis,
+        models=models,
+        strategies=[
+            _strategy(row, today, quotes, bootstrap) for row in Backtests.of(evidence).rows
+        ],
+    )
 
 
 def _cheapest_for(cells: pl.DataFrame, quotes: list[Quote]) -> Quote | None:
@@ -95,9 +57,9 @@ def _cheapest_for(cells: pl.DataFrame, quotes: list[Quote]) -> Quote | None:
     return min(quotes, key=lambda quote: float(quote.price.of(*tokens)), default=None)
 
 
-def _repriced(planner: Planner, cells: pl.DataFrame, quotes: list[Quote | None]) -> Floats:
+def _repriced(evidence: Evidence, cells: pl.DataFrame, quotes: list[Quote | None]) -> Floats:
     """In the matrix's shape, with NaN where the tokens or the price are missing."""
-    matrix, tasks = planner.pool.matrix, planner.features.table.select("task")
+    matrix, tasks = evidence.pool.matrix, evidence.features.table.select("task")
     cost = np.full(matrix.cost.shape, np.nan)
     for column, (model, arm) in enumerate(matrix.arms):
         if quote := quotes[model]:
@@ -108,34 +70,21 @@ def _repriced(planner: Planner, cells: pl.DataFrame, quotes: list[Quote | None])
 
 
 def _strategy(
-    row: Scored, planner: Planner, today: Floats, quotes: list[Quote | None], bootstrap: Bootstrap
-) -> Json:
-    matrix, shared, ladders = planner.pool.matrix, planner.pool.shared, row.plan.ladders
-
-    def total(per_task: Floats) -> Estimate:
-        return Estimate.scaled(bootstrap.mean(per_task[shared]), shared.sum())
-
+    row: Backtest, today: Floats, quotes: list[Quote | None], bootstrap: Bootstrap
+) -> RepricedStrategy:
+    matrix, shared = row.pool.matrix, row.pool.shared
     # A limit on spend stops each attempt where it did then.
-    cost = row.play.billed(ladders.at_rungs(today) * row.play.ran) + row.plan.overhead
-    then = (
-        total(row.cost)
-        if matrix.in_dollars
-        else Estimate.undefined("no cost in dollars was recorded")
-    )
-    if gaps := int(np.isnan(cost[shared]).sum()):
-        tried = ladders.rungs[:, shared][row.play.tried[:, shared] > 0]
+    cost, recorded = (row.play.cost(today) + row.overhead)[shared], row.cost[shared]
+    then, now = (bootstrap.mean(per_task).scaled(len(cost)) for per_task in (recorded, cost))
+    ratio = bootstrap.mean(cost, recorded)
+    if not matrix.in_dollars:
+        then = ratio = Estimate.undefined("no cost in dollars was recorded")
+    if gaps := int(np.isnan(cost).sum()):
+        tried = row.ladders.rungs[:, shared][row.play.tried[:, shared] > 0]
         unpriced = [matrix.models[m] for m in np.unique(matrix.model_of[tried]) if not quotes[m]]
-        now = Estimate.undefined(
+        now = ratio = Estimate.undefined(
             f"the sheet has no price for {listing(unpriced)}"
             if unpriced
             else f"token counts are missing on {count(gaps, 'task')}"
         )
-    else:
-        now = total(cost)
-    comparable = matrix.in_dollars and not gaps
-    ratio = (
-        bootstrap.mean(cost[shared], row.cost[shared])
-        if comparable
-        else Estimate.undefined("unpriced")
-    )
-    return {"strategy": row.name, "then": then, "today": now, "ratio": ratio}
+    return RepricedStrategy(strategy=row.name, then=then, today=now, ratio=ratio)

@@ -1,11 +1,13 @@
 """Whether the text says if the cheapest model will do, and how weak a signal would have shown."""
 
+from typing import Literal
+
 import numpy as np
 
 from routeaudit.arrays import Bools, Floats, Ints
-from routeaudit.files import Json
+from routeaudit.policy.neighbours import Neighbours
+from routeaudit.results.diagnostics import LearningPoint, PowerCurve, SignalTest, Split, Transfer
 from routeaudit.results.estimate import Estimate
-from routeaudit.routing.neighbours import Neighbours
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.folds import random_folds
 from routeaudit.stats.noninferiority import ALPHA, POWER
@@ -17,6 +19,7 @@ PERMUTATIONS, TRIALS = 400, 100
 ALIGNMENTS = np.linspace(0, 1, 11)
 TRAINING_SHARES = (0.125, 0.25, 0.5, 1.0)
 MIN_GROUP_TASKS, MAX_GROUPS = 15, 20
+_Setup = tuple[Split, Literal["fixed", "best"]]
 
 
 def p_value(observed: float, null: Floats) -> float:
@@ -29,16 +32,19 @@ class Signal:
     def __init__(self, vectors: Floats, easy: Bools, folds: Ints, k: int, seed: int) -> None:
         self.vectors, self.easy, self.folds, self.k, self.seed = vectors, easy, folds, k, seed
         self.ks = sorted({k, *K_GRID})
-        self.splits = {
-            "grouped": Neighbours.find(vectors, folds, self.ks[-1]),
-            "ungrouped": Neighbours.find(vectors, random_folds(len(easy), seed, 10), self.ks[-1]),
+        self.splits: dict[Split, Neighbours] = {
+            "grouped": Neighbours.across_folds(vectors, folds, self.ks[-1]),
+            "ungrouped": Neighbours.across_folds(
+                vectors, random_folds(len(easy), seed, 10), self.ks[-1]
+            ),
         }
         rng = np.random.default_rng(seed)
         self.null = self._skill(rng.permuted(np.tile(easy, (PERMUTATIONS, 1)), axis=1))
 
-    def _skill(self, labels: Bools) -> dict[tuple[str, str], Floats]:
+    def _skill(self, labels: Bools) -> dict[_Setup, Floats]:
         """The AUROC for each row of labels, by split and by rule for k."""
-        skill, values = {}, np.ascontiguousarray(labels.T, float)
+        skill: dict[_Setup, Floats] = {}
+        values = np.ascontiguousarray(labels.T, float)
         for split, found in self.splits.items():
             by_k = [auroc(found.nearest(k).rate(values).T, labels) for k in self.ks]
             skill[split, "fixed"] = by_k[self.ks.index(self.k)]
@@ -48,39 +54,39 @@ class Signal:
     def _scores(self, neighbours: Neighbours) -> Floats:
         return neighbours.nearest(self.k).rate(self.easy[:, None] * 1.0)[:, 0]
 
-    def finding(self, bootstrap: Bootstrap) -> Json:
+    def finding(self, bootstrap: Bootstrap) -> SignalTest:
         skill = auroc_estimate(bootstrap, self._scores(self.splits["grouped"]), self.easy)
         null = self.null["grouped", "fixed"]
-        p = p_value(skill["value"] or 0, null)
-        return {"auroc": skill, "p": p, "found": p <= ALPHA, "null_95": np.quantile(null, 0.95)}
+        p = p_value(skill.value or 0, null)
+        return SignalTest(
+            auroc=skill, p=p, found=p <= ALPHA, null_95=float(np.quantile(null, 0.95))
+        )
 
-    def learning_curve(self, bootstrap: Bootstrap) -> list[Json]:
+    def learning_curve(self, bootstrap: Bootstrap) -> list[LearningPoint]:
         order = np.random.default_rng(self.seed).permutation(len(self.easy))
         curve = []
         for share in TRAINING_SHARES:
             usable = order < share * len(order)
-            scores = self._scores(Neighbours.find(self.vectors, self.folds, self.k, usable))
+            scores = self._scores(Neighbours.across_folds(self.vectors, self.folds, self.k, usable))
             skill = auroc_estimate(bootstrap, scores, self.easy)
-            curve.append({"tasks": int(usable.sum()), "auroc": skill})
+            curve.append(LearningPoint(tasks=int(usable.sum()), auroc=skill))
         return curve
 
-    def transfer(self, groups: list[str], bootstrap: Bootstrap) -> list[Json]:
+    def transfer(self, groups: list[str], bootstrap: Bootstrap) -> list[Transfer]:
         """Skill inside each large group, with and without its own tasks among the neighbours."""
         names, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-        scores = {split: self._scores(found) for split, found in self.splits.items()}
+        scores = [self._scores(found) for found in self.splits.values()]
+
+        def skill(index: int, values: Floats) -> Estimate:
+            return auroc_estimate(bootstrap, np.where(group == index, values, np.nan), self.easy)
+
         return [
-            {"group": str(names[index])}
-            | {
-                split: auroc_estimate(
-                    bootstrap, np.where(group == index, values, np.nan), self.easy
-                )
-                for split, values in scores.items()
-            }
+            Transfer(str(names[index]), *(skill(index, values) for values in scores))
             for index in np.argsort(-sizes, kind="stable")[:MAX_GROUPS]
             if sizes[index] >= MIN_GROUP_TASKS
         ]
 
-    def sensitivity(self) -> list[Json]:
+    def sensitivity(self) -> list[PowerCurve]:
         """Deal the real outcomes out again, ever better aligned with a direction in the text."""
         rng, tasks = np.random.default_rng(self.seed), len(self.easy)
         centred = self.vectors - self.vectors.mean(axis=0)
@@ -97,8 +103,13 @@ class Signal:
                 [(skill[c] > np.quantile(null, 1 - ALPHA)).mean() for c, null in self.null.items()]
             )
         return [
-            {"split": split, "k": rule, "strength": strengths, "power": power}
-            | {"floor": _floor(np.array(strengths), power)}
+            PowerCurve(
+                split=split,
+                k=rule,
+                strength=strengths,
+                power=power.tolist(),
+                floor=_floor(np.array(strengths), power),
+            )
             for (split, rule), power in zip(self.null, np.transpose(powers), strict=True)
         ]
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -57,8 +56,3 @@ def traffic(tasks: int, rng: np.random.Generator, lost_passes: float = 0.35) -> 
         pl.col("passed").fill_nan(None) == 1,
     )
     return Traffic(log, passed, cost)
-
-
-def simulate(seed: int, attempts: Path, size: int = 12_000) -> None:
-    # A stream of its own, so that live tasks aren't the backtest's tasks over again.
-    traffic(size, np.random.default_rng([seed, 1])).log.write_parquet(attempts)

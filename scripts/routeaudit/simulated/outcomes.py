@@ -1,7 +1,5 @@
 """Simulated outcomes. A model passes a task with a probability set by skill less difficulty."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -42,12 +40,13 @@ def draw(tasks: int, rng: np.random.Generator) -> tuple[NDArray[np.float64], ...
     return difficulty, passed.astype(float), cost
 
 
-def simulate(seed: int, outcomes: Path, tasks: Path, size: int = 600) -> None:
+def simulate(seed: int, size: int = 600) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The outcomes, and the tasks."""
     rng = np.random.default_rng(seed)
     difficulty, passed, cost = draw(size, rng)
     groups = rng.choice(REPOSITORIES, size)
     names = [f"{group}-{number:04d}" for number, group in enumerate(groups)]
-    pl.DataFrame(
+    outcomes = pl.DataFrame(
         {
             "task": np.repeat(names, len(MODELS)),
             "model": np.tile(list(MODELS), size),
@@ -56,7 +55,7 @@ def simulate(seed: int, outcomes: Path, tasks: Path, size: int = 600) -> None:
             "simulated": True,
             "file": "the simulator",
         }
-    ).write_parquet(outcomes)
+    )
 
     # The text and the judge each see the difficulty through noise of their own.
     topic, judged = np.digitize(difficulty + rng.normal(0, 0.6, (2, size)), [-1, -0.3, 0.3, 1])
@@ -65,4 +64,4 @@ def simulate(seed: int, outcomes: Path, tasks: Path, size: int = 600) -> None:
         for group, level in zip(groups, topic, strict=True)
     ]
     described = {"task": names, "text": texts, "group": groups, "judge_cost": 0.002}
-    pl.DataFrame(described | {"difficulty": (judged + 1).astype(str)}).write_parquet(tasks)
+    return outcomes, pl.DataFrame(described | {"difficulty": (judged + 1).astype(str)})

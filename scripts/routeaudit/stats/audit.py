@@ -1,6 +1,7 @@
 """Doubly robust estimates from a random audit: AIPW, with the prediction weighted as in PPI++."""
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
 from routeaudit.arrays import Floats
 from routeaudit.stats.folds import random_folds
@@ -48,10 +49,10 @@ def pseudo_outcomes(values: Floats, probability: Floats, covariates: Floats, see
 def _ridge(features: Floats, target: Floats, weight: Floats, new: Floats) -> tuple[float, Floats]:
     """The weighted mean, and each new unit's predicted distance from it."""
     weight = weight * weight.sum() / (weight**2).sum()
-    level, centre = np.average(target, weights=weight), np.average(features, 0, weight)
-    weighted = (features - centre).T * weight
-    gram = weighted @ (features - centre) + _RIDGE * np.eye(len(centre))
-    return float(level), (new - centre) @ np.linalg.solve(gram, weighted @ (target - level))
+    level = float(np.average(target, weights=weight))
+    if not features.shape[1]:
+        return level, np.zeros(len(new))
+    return level, Ridge(_RIDGE).fit(features, target, weight).predict(new) - level
 
 
 def effective_size(probability: Floats) -> float:

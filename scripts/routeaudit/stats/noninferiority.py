@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from math import ceil, sqrt
 
 import numpy as np
+from scipy.optimize import brentq
 
 from routeaudit.arrays import Bools, Floats
 from routeaudit.stats.normal import NORMAL
 
 ALPHA = 0.05
 POWER = 0.8
+_LOWEST = -1 + 1e-9
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,9 @@ class Pairs:
 
     def lower_bound(self, alpha: float) -> float:
         """The largest difference that the test at this level shows the truth to be above."""
-        low, high = -1.0, self.difference
-        for _ in range(40):
-            middle = (low + high) / 2
-            low, high = (middle, high) if self.p_above(middle) <= alpha else (low, middle)
-        return low
+        if self.p_above(_LOWEST) > alpha:
+            return -1.0
+        return brentq(lambda null: self.p_above(null) - alpha, _LOWEST, self.difference)
 
     def tasks_to_decide(self, null: float, alpha: float) -> int | None:
         """How many tasks in all would likely put the difference on one side of `null`."""
@@ -69,14 +69,6 @@ class Pairs:
         under_null = self.spread(null) / sqrt(self.n)
         needed = NORMAL.inv_cdf(1 - alpha) * under_null + NORMAL.inv_cdf(POWER) * observed
         return ceil((needed / gap) ** 2 + 1 / gap)
-
-
-def clearly_positive(differences: Floats) -> bool:
-    """Whether paired differences, such as savings, are above zero by a one-sided z-test."""
-    if len(differences) < 2:
-        return False
-    error = differences.std(ddof=1) / sqrt(len(differences))
-    return bool(differences.mean() > NORMAL.inv_cdf(1 - ALPHA) * error)
 
 
 def holm(p_values: Floats, alpha: float = ALPHA) -> Bools:

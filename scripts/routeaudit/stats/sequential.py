@@ -3,6 +3,7 @@
 import numpy as np
 
 from routeaudit.arrays import Floats
+from routeaudit.results.verdict import Status
 from routeaudit.stats.noninferiority import ALPHA
 
 # Shares of the largest stake that can't go bankrupt. A mixture needs no tuning, and its final
@@ -19,7 +20,7 @@ def log_wealth(differences: Floats, null: float) -> Floats:
     return np.asarray(np.logaddexp.reduce(start + growth.cumsum(axis=1), axis=0))
 
 
-def decide(differences: Floats, margin: float, alpha: float = ALPHA) -> tuple[str, int]:
+def decide(differences: Floats, margin: float, alpha: float = ALPHA) -> tuple[Status, int]:
     """`PASS` (non-inferior), `FAIL` (inferior) or `UNDECIDED`, and after how many tasks.
 
     By Ville's inequality, each wrong answer has a chance of at most `alpha`, ever.

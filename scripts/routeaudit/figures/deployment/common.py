@@ -9,7 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from numpy.typing import NDArray
 
-from routeaudit.files import Json
+from routeaudit.results.deployment import (
+    DeploymentResult,
+    Timeline,
+)
 from routeaudit.words import count
 
 _TICKS = ["%Y", "%b", "%b %d", "%H:%M", "%H:%M", "%H:%M:%S"]
@@ -20,16 +23,16 @@ def positions(stamps: list[str]) -> NDArray[np.float64]:
     return np.asarray(date2num([datetime.fromisoformat(stamp) for stamp in stamps]))
 
 
-def time_axis(axes: Axes, timeline: Json) -> None:
+def time_axis(axes: Axes, timeline: Timeline) -> None:
     locator = AutoDateLocator(minticks=3, maxticks=9)
     axes.xaxis.set_major_locator(locator)
     formatter = ConciseDateFormatter(locator, None, _TICKS, None, _FIRST_TICKS, show_offset=False)
     axes.xaxis.set_major_formatter(formatter)
-    axes.set_xlim(*positions([timeline["starts"][0], timeline["ends"][-1]]))
+    axes.set_xlim(*positions([timeline.starts[0], timeline.ends[-1]]))
 
 
-def sample(metrics: Json) -> str:
+def sample(metrics: DeploymentResult) -> str:
     return (
-        f"{count(metrics['tasks'], 'task')}, {count(metrics['attempts'], 'attempt')} · "
-        f"{metrics['from']} to {metrics['to']} UTC"
+        f"{count(metrics.tasks, 'task')}, {count(metrics.attempts, 'attempt')} · "
+        f"{metrics.start} to {metrics.end} UTC"
     )

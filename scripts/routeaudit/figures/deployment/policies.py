@@ -10,33 +10,36 @@ from routeaudit.figures.canvas import (
 )
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.style import BLUE, GREY, VERMILION
-from routeaudit.files import Json
+from routeaudit.results.deployment import (
+    DeploymentResult,
+)
 from routeaudit.words import count
 
 
-def draw(metrics: Json) -> Chart:
-    rows = [row for row in metrics["policies"] if not row["reason"]]
+def draw(metrics: DeploymentResult) -> Chart:
+    rows = [row for row in metrics.policies if not row.reason]
     if len(rows) < 2:
         raise NotDrawn("Logged probabilities support no other policy, so none is estimated.")
-    live, tasks = rows[0], metrics["tasks_with_probability"]
+    live, tasks = rows[0], metrics.tasks_with_probability
 
     def paint(canvas: Canvas) -> None:
         quality, cost = canvas.panels(2, sharey=True)
-        for axes, measure in ((quality, "pass_rate"), (cost, "cost_per_task")):
-            if live[measure]["value"] is not None:
-                axes.axvline(live[measure]["value"], color=GREY, linewidth=0.8)
-            for place, row in enumerate(rows):
-                interval_row(axes, place, row[measure], VERMILION if row is live else BLUE)
-        name_rows(quality, [row["policy"] for row in rows])
+        for axes, own in ((quality, live.pass_rate), (cost, live.cost_per_task)):
+            if own.value is not None:
+                axes.axvline(own.value, color=GREY, linewidth=0.8)
+        for place, row in enumerate(rows):
+            interval_row(quality, place, row.pass_rate, VERMILION if row is live else BLUE)
+            interval_row(cost, place, row.cost_per_task, VERMILION if row is live else BLUE)
+        name_rows(quality, [row.policy for row in rows])
         cost.tick_params(axis="y", length=0)
         percent_axis(quality.xaxis)
         dollar_axis(cost.xaxis)
         quality.set_xlabel("pass rate")
         cost.set(xlabel="cost per task", xlim=(0, None))
 
-    unknown = len(metrics["policies"]) - len(rows)
+    unknown = len(metrics.policies) - len(rows)
     return Chart(
-        claim=metrics["verdict"]["sentence"].removesuffix("."),
+        claim=metrics.verdict.sentence.removesuffix("."),
         sample=f"{count(tasks, 'task')} with a logged probability · 95% intervals",
         caveat=f"Not shown: {count(unknown, 'policy', 'policies')} that can't be known."
         if unknown

@@ -3,16 +3,18 @@
 from routeaudit.figures.canvas import rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
-from routeaudit.files import Json
+from routeaudit.results.routing import (
+    RoutingResult,
+)
 from routeaudit.words import count
 
 
-def draw(metrics: Json) -> Chart:
-    arms = [arm for arm in metrics["arms"] if arm["difference"]["n"]]
+def draw(metrics: RoutingResult) -> Chart:
+    arms = [arm for arm in metrics.arms if arm.difference.n]
     if not arms:
         raise NotDrawn("No model ran a second reasoning arm on the same tasks.")
-    clear = sum(arm["difference"]["low"] > 0 or arm["difference"]["high"] < 0 for arm in arms)
-    sizes = [arm["difference"]["n"] for arm in arms]
+    clear = sum(arm.difference.above(0) or arm.difference.below(0) for arm in arms)
+    sizes = [arm.difference.n for arm in arms]
 
     return Chart(
         claim=f"{clear or 'None'} of {count(len(arms), 'other reasoning arm')} clearly "
@@ -20,7 +22,7 @@ def draw(metrics: Json) -> Chart:
         sample=f"{min(sizes):,} to {count(max(sizes), 'task')} per arm · paired 95% intervals",
         caveat="On so few tasks, the intervals are too narrow." if min(sizes) < 30 else None,
         paint=common.trade_off(
-            [f"{arm['model']}: {arm['arm']} (default {arm['default_arm']})" for arm in arms],
+            [f"{arm.model}: {arm.arm} (default {arm.default_arm})" for arm in arms],
             arms,
             "the default arm's",
         ),

@@ -17,7 +17,16 @@ from routeaudit.figures.canvas import (
 )
 from routeaudit.figures.chart import NotDrawn
 from routeaudit.figures.style import BLUE, GREEN, GREY, VERMILION
-from routeaudit.files import Json
+from routeaudit.results.diagnostics import Control, Diagnostics, ExplorationEffect, TextChecks
+from routeaudit.results.routing import (
+    CHEAPEST,
+    FRONTIER,
+    SINGLE,
+    ArmRow,
+    LearnedLadder,
+    RoutingResult,
+    StrategyRow,
+)
 from routeaudit.words import count, percent
 
 KINDS = {
@@ -28,49 +37,46 @@ KINDS = {
 }
 
 
-def scored(metrics: Json) -> dict[str, Json]:
-    return {row["strategy"]: row for row in metrics["strategies"] if not row["reason"]}
-
-
-def distinct(metrics: Json) -> list[Json]:
+def distinct(metrics: RoutingResult) -> list[StrategyRow]:
     """The scored rows, less the two that are single models under another name."""
-    return [row for name, row in scored(metrics).items() if not name.startswith("always_")]
+    return [row for name, row in metrics.scored.items() if not name.startswith("always_")]
 
 
-def frontier(metrics: Json) -> Json:
-    if "always_frontier" not in scored(metrics):
-        raise NotDrawn(f"{metrics['frontier']}, the model to beat, is too thinly measured.")
-    return scored(metrics)["always_frontier"]
+def frontier(metrics: RoutingResult) -> StrategyRow:
+    if FRONTIER not in metrics.scored:
+        raise NotDrawn(f"{metrics.frontier}, the model to beat, is too thinly measured.")
+    return metrics.scored[FRONTIER]
 
 
-def winners(metrics: Json) -> list[str]:
-    """The strategies that a verdict names, as `distinct` names them."""
-    names = [metrics[key]["strategy"] for key in ("verdict", "if_verified")]
-    single = f"single:{metrics['cheapest']}"
-    return [single if name == "always_cheap" else name for name in dict.fromkeys(names) if name]
+def winners(metrics: RoutingResult) -> list[str]:
+    """The strategies that the statements name, the verdict's first, as `distinct` names them."""
+    stated = {statement.sentence for statement in metrics.statements}
+    verdicts = [v for v in (metrics.verdict, metrics.if_verified) if v.sentence in stated]
+    singles = {CHEAPEST: SINGLE + metrics.cheapest, FRONTIER: SINGLE + metrics.frontier}
+    return [*dict.fromkeys(singles.get(v.strategy, v.strategy) for v in verdicts if v.strategy)]
 
 
-def name(row: Json) -> str:
-    return str(row["strategy"].removeprefix("single:"))
+def name(strategy: str) -> str:
+    return strategy.removeprefix(SINGLE)
 
 
-def kind(row: Json) -> str:
-    if "hindsight" in row["needs"]:
+def kind(row: StrategyRow) -> str:
+    if "hindsight" in row.needs:
         return "hindsight"
-    if "verifier" in row["needs"]:
+    if "verifier" in row.needs:
         return "cascade"
-    return "single" if row["strategy"].startswith("single:") else "router"
+    return "single" if row.strategy.startswith(SINGLE) else "router"
 
 
-def point(row: Json) -> tuple[float, float]:
-    return row["cost"]["value"], row["pass_rate"]["value"]
+def point(row: StrategyRow | LearnedLadder) -> tuple[float, float]:
+    return row.cost.point, row.pass_rate.point
 
 
-def cross(axes: Axes, row: Json, color: str) -> None:
+def cross(axes: Axes, row: StrategyRow | LearnedLadder, color: str) -> None:
     """A row's intervals on cost and on pass rate."""
-    (x, y), cost, rate = point(row), row["cost"], row["pass_rate"]
-    axes.plot([x, x], [rate["low"], rate["high"]], color=color, linewidth=0.8)
-    axes.plot([cost["low"] or x, cost["high"] or x], [y, y], color=color, linewidth=0.8)
+    (x, y), cost, rate = point(row), row.cost, row.pass_rate
+    axes.plot([x, x], [*rate.ends], color=color, linewidth=0.8)
+    axes.plot([cost.low or x, cost.high or x], [y, y], color=color, linewidth=0.8)
 
 
 def mixed(corners: Sequence[Sequence[float]]) -> NDArray[np.float64]:
@@ -79,12 +85,12 @@ def mixed(corners: Sequence[Sequence[float]]) -> NDArray[np.float64]:
     return np.vstack([np.linspace(ends[:-1], ends[1:], 20, axis=1).reshape(-1, 2), ends[-1:]])
 
 
-def cost_axis(axes: Axes, metrics: Json, costs: list[float]) -> None:
+def cost_axis(axes: Axes, metrics: RoutingResult, costs: list[float]) -> None:
     logarithmic = min(costs) > 0 and max(costs) > 3 * min(costs)
     axes.set_xscale("log" if logarithmic else "linear")
     axes.margins(x=0.18, y=0.1)
     axes.set_ylim(max(axes.get_ylim()[0], -0.04), min(axes.get_ylim()[1], 1.04))
-    if metrics["cost_basis"] == "list_price":
+    if metrics.cost_basis == "list_price":
         unit = "in attempts by the priciest model"
         format_axis(axes.xaxis, "{:,.10g}".format)
     else:
@@ -93,52 +99,56 @@ def cost_axis(axes: Axes, metrics: Json, costs: list[float]) -> None:
     axes.set_xlabel(f"total cost, {unit}{', log scale' * logarithmic}")
 
 
-def verifier_words(metrics: Json) -> str:
-    if metrics["verifier"] != "set":
-        return f"verifier: {'as measured' if metrics['verifier'] == 'measured' else 'perfect'}"
-    accept, reject = (percent(rate, 0) for rate in metrics["settings"]["verifier"].values())
+def verifier_words(metrics: RoutingResult) -> str:
+    if metrics.verifier == "measured":
+        return "verifier: as measured"
+    if not (rates := metrics.settings.verifier):
+        return "verifier: perfect"
+    accept, reject = percent(rates.false_accept, 0), percent(rates.false_reject, 0)
     return f"verifier: {accept} false accepts, {reject} false rejects"
 
 
-def operating_point(metrics: Json) -> str:
-    needs = {need for row in distinct(metrics) for need in row["needs"]}
-    parts = [count(metrics["tasks"], "task")]
+def operating_point(metrics: RoutingResult) -> str:
+    needs = {need for row in distinct(metrics) for need in row.needs}
+    parts = [count(metrics.tasks, "task")]
     parts += [verifier_words(metrics)] if "verifier" in needs else []
-    parts += [control_stamp(metrics)] if "embedder" in needs else []
+    parts += [control_stamp(metrics.control)] if "embedder" in needs else []
     return " · ".join(parts)
 
 
-def control_stamp(document: Json) -> str:
-    return f"instrument control: {document['control']['status'].replace('_', ' ').lower()}"
+def control_stamp(control: Control | None) -> str:
+    status = control.status if control else "NOT_RUN"
+    return f"instrument control: {status.replace('_', ' ').lower()}"
 
 
-def control_caveat(document: Json) -> str | None:
-    control = document["control"]
-    if control["status"] == "PASSED":
+def control_caveat(control: Control | None) -> str | None:
+    if not control or control.status == "PASSED":
         return None
-    return f"The instrument is unproven ({control['reason']}), so a null result here says nothing."
+    return f"The instrument is unproven ({control.reason}), so a null result here says nothing."
 
 
-def verifier_caveat(metrics: Json) -> str | None:
-    if metrics["verifier"] == "unknown" and any(kind(r) == "cascade" for r in distinct(metrics)):
+def verifier_caveat(metrics: RoutingResult) -> str | None:
+    if metrics.verifier == "unknown" and any(kind(r) == "cascade" for r in distinct(metrics)):
         return "Cascades are drawn with a perfect verifier, which no deployment has."
     return None
 
 
-def diagnostic(document: Json, study: str) -> Json:
-    if not document[study]:
-        raise NotDrawn(f"This check {document['reasons'][study]}.")
-    return dict(document[study])
+def text_checks(diagnostics: Diagnostics) -> TextChecks:
+    if not diagnostics.text:
+        raise NotDrawn(f"This check {diagnostics.reasons['text']}.")
+    return diagnostics.text
 
 
-def trade_off(names: list[str], rows: list[Json], baseline: str) -> Callable[[Canvas], None]:
+def trade_off(
+    names: list[str], rows: Sequence[ArmRow | ExplorationEffect], baseline: str
+) -> Callable[[Canvas], None]:
     """Paints each row's `difference` in pass rate beside its `relative_cost`."""
 
     def paint(canvas: Canvas) -> None:
         quality, cost = canvas.panels(2, sharey=True)
         for place, row in enumerate(rows):
-            interval_row(quality, place, row["difference"], BLUE)
-            interval_row(cost, place, row["relative_cost"], VERMILION)
+            interval_row(quality, place, row.difference, BLUE)
+            interval_row(cost, place, row.relative_cost, VERMILION)
         name_rows(quality, names)
         cost.tick_params(axis="y", length=0)
         quality.axvline(0, color=GREY, linewidth=0.8)

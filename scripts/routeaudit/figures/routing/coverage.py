@@ -5,7 +5,9 @@ import numpy as np
 from routeaudit.figures.canvas import Canvas, name_rows, percent_axis, rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.style import BLUE, FAINT, INK, ORANGE, SKY
-from routeaudit.files import Json
+from routeaudit.results.routing import (
+    RoutingResult,
+)
 from routeaudit.words import count, percent
 
 _PARTS = {
@@ -16,20 +18,20 @@ _PARTS = {
 }
 
 
-def draw(metrics: Json) -> Chart:
-    models, tasks = metrics["models"], metrics["all_tasks"]
+def draw(metrics: RoutingResult) -> Chart:
+    models, tasks = metrics.models, metrics.all_tasks
     cells = []
     for model in models:
-        imputed = metrics["imputed"]["cells"][model["model"]]
+        imputed = metrics.imputed.cells[model.model]
         finished, unknown = (
-            model["measured"] - model["censored"],
-            tasks - model["measured"] - imputed,
+            model.measured - model.censored,
+            tasks - model.measured - imputed,
         )
-        cells.append([finished, model["censored"], imputed, unknown])
+        cells.append([finished, model.censored, imputed, unknown])
     shares = np.array(cells) / tasks
     if (shares[:, 0] == 1).all():
         raise NotDrawn("Every cell is measured, and none was stopped by a limit.")
-    measured = sum(model["measured"] for model in models)
+    measured = sum(model.measured for model in models)
 
     def paint(canvas: Canvas) -> None:
         axes, starts = canvas.axes(), shares.cumsum(axis=1) - shares
@@ -37,12 +39,12 @@ def draw(metrics: Json) -> Chart:
             if share.any():
                 axes.barh(range(len(models)), share, 0.7, start, color=color, label=part)
         axes.axvline(0.9, color=INK, linestyle="--", linewidth=1)
-        name_rows(axes, [model["model"] for model in models])
+        name_rows(axes, [model.model for model in models])
         percent_axis(axes.xaxis)
         axes.set(xlim=(0, 1), xlabel="tasks")
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderpad=0, fontsize=8.5)
 
-    enough = sum(model["scored"] for model in models)
+    enough = sum(model.scored for model in models)
     return Chart(
         claim=f"{percent(measured / tasks / len(models), 0)} of the cells are measured, and "
         f"{enough} of {count(len(models), 'model')} can be scored together",

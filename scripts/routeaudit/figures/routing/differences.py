@@ -4,37 +4,45 @@ from routeaudit.figures.canvas import Canvas, interval_row, name_rows, points_ax
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
 from routeaudit.figures.style import BLUE, GREY, INK, ORANGE, VERMILION, short
-from routeaudit.files import Json
+from routeaudit.results.recommendation import Verdict
+from routeaudit.results.routing import (
+    SINGLE,
+    RoutingResult,
+)
 from routeaudit.words import count, percent
 
 _LOOKS = {
-    "PASS": ("within the margin", BLUE, "o"),
-    "UNDECIDED": ("undecided", ORANGE, "D"),
-    "FAIL": ("past the margin", VERMILION, "X"),
-    None: ("not tested", GREY, "."),
+    "PASS": (BLUE, "o"),
+    "UNDECIDED": (ORANGE, "D"),
+    "FAIL": (VERMILION, "X"),
+    "UNTESTED": (GREY, "."),
 }
 
 
-def draw(metrics: Json) -> Chart:
+def draw(metrics: RoutingResult) -> Chart:
     common.frontier(metrics)
-    if metrics["verdict"]["why"] == "sequential":
+    if metrics.verdict.why == "sequential":
         raise NotDrawn("The sequential test alone decides this study.")
-    rows = [r for r in common.distinct(metrics) if r["strategy"] != f"single:{metrics['frontier']}"]
-    if len(metrics["models"]) < 2:
+    rows = [r for r in common.distinct(metrics) if r.strategy != SINGLE + metrics.frontier]
+    if len(metrics.models) < 2:
         raise NotDrawn("There is no other model to compare.")
-    rows.sort(key=lambda row: -row["difference"]["value"])
-    tests = metrics["if_verified"]["tests"] | metrics["verdict"]["tests"]
-    if "always_cheap" in tests:
-        tests[f"single:{metrics['cheapest']}"] = tests.pop("always_cheap")
-    margin = metrics["settings"]["margin"]
+    rows.sort(key=lambda row: -row.difference.point)
+    # Only a cheaper strategy is a candidate.
+    tests = {
+        name: found.comparison
+        for name, found in metrics.assessments.items()
+        if found.comparison and found.comparison.cheaper
+    }
+    margin = metrics.settings.margin
 
     def paint(canvas: Canvas) -> None:
         axes, captions = canvas.axes(), []
         for place, row in enumerate(rows):
-            test = tests.get(row["strategy"], {})
-            words, color, marker = _LOOKS[test.get("result")]
-            interval_row(axes, place, row["difference"], color, marker=marker)
-            cost = row["relative_cost"]["value"]
+            test = tests.get(row.strategy)
+            color, marker = _LOOKS[test.status if test else "UNTESTED"]
+            words = test.label if test else "not tested"
+            interval_row(axes, place, row.difference, color, marker=marker)
+            cost = row.relative_cost.value
             share = [] if cost is None else [f"{percent(cost, 0)} of the cost"]
             captions.append(", ".join([*share, words]))
         axes.axvline(0, color=GREY, linewidth=0.8)
@@ -42,33 +50,44 @@ def draw(metrics: Json) -> Chart:
         axes.annotate(
             "margin", (-margin, 1), (0, 3), ("data", "axes fraction"), "offset points", ha="center"
         )
-        name_rows(axes, [common.name(row) for row in rows])
+        name_rows(axes, [common.name(row.strategy) for row in rows])
         right = axes.secondary_yaxis("right")
         right.set_ticks(range(len(rows)), captions, size=8.5)
         right.tick_params(length=0)
-        right.spines["right"].set_visible(False)
+        right.spines.right.set_visible(False)
         points_axis(axes.xaxis)
         axes.set_xlabel("pass rate less the frontier's, in points")
 
-    passing = sum(test["result"] == "PASS" for test in tests.values())
-    within = f"within {100 * margin:g} points of {short(metrics['frontier'])}"
     return Chart(
-        claim=f"{passing} of {count(len(tests), 'cheaper option')} "
-        f"{'is' if passing == 1 else 'are'} shown to be {within}"
-        if tests
-        else f"No cheaper option could be tested for being {within}",
+        claim=_claim(metrics),
         sample=f"{common.operating_point(metrics)} · paired 95% intervals",
         caveat=common.verifier_caveat(metrics),
         paint=paint,
         reading=[
             "Each row compares a strategy with the frontier on the same tasks.",
             "One is tested if it is cheaper, needs no hindsight and has few gaps.",
+            "It matches if it is shown to be at most the margin worse.",
             "An interval that holds zero doesn't show that the two are equal.",
         ],
         limits=[
             "The words come from a one-sided score test, corrected for the number of candidates, "
             "so they can differ from what an interval suggests."
         ],
-        counts={"tasks": metrics["tasks"], "candidates": len(tests)},
+        counts={"tasks": metrics.tasks, "candidates": len(tests)},
         height=rows_height(len(rows)),
     )
+
+
+def _claim(metrics: RoutingResult) -> str:
+    def tally(verdict: Verdict, noun: str) -> str:
+        passing = sum(test.status == "PASS" for test in verdict.tests.values())
+        return f"{passing or 'none'} of {count(len(verdict.tests), noun)}"
+
+    verdict, goal = metrics.verdict, f"match {short(metrics.frontier)} for less"
+    unchecked = ", without a check," * (metrics.verifier == "unknown")
+    claim = f"No cheaper option{unchecked} could be tested against {short(metrics.frontier)}"
+    if verdict.tests:
+        claim = f"Shown{unchecked} to {goal}: {tally(verdict, 'cheaper option')}"
+    if unchecked and metrics.if_verified.tests:
+        claim += f". With a perfect check: {tally(metrics.if_verified, 'cascade')}"
+    return claim

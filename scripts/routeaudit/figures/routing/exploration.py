@@ -1,30 +1,30 @@
 """What exploration costs, and what it gains."""
 
 from routeaudit.figures.canvas import rows_height
-from routeaudit.figures.chart import Chart
+from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
-from routeaudit.files import Json
+from routeaudit.results.diagnostics import Diagnostics, ExplorationEffect
 from routeaudit.words import count, points
 
-_REPLAYS = {"static": "trained router, no learning", "learning": "cold start, learning as it goes"}
+_REPLAYS = ["trained router, no learning", "cold start, learning as it goes"]
 
 
-def draw(document: Json) -> Chart:
-    replays = common.diagnostic(document, "exploration")
+def draw(diagnostics: Diagnostics) -> Chart:
+    if not (replays := diagnostics.exploration):
+        raise NotDrawn(f"This check {diagnostics.reasons['exploration']}.")
 
-    def effect(replay: Json) -> str:
-        ratio = replay["relative_cost"]["value"]
+    def effect(replay: ExplorationEffect) -> str:
+        ratio = replay.relative_cost.value
         bill = "" if ratio is None else f" for {ratio:.2f}× the bill"
-        return f"{points(replay['difference']['value'])} points{bill}"
+        return f"{points(replay.difference.point)} points{bill}"
 
     return Chart(
-        claim=f"Exploring gives a trained router {effect(replays['static'])}, and a cold one "
-        f"{effect(replays['learning'])}",
-        sample=f"{count(replays['tasks'], 'task')} × {count(len(replays['models']), 'model')} · "
-        f"{replays['seeds']} seeds · paired 95% intervals · {common.control_stamp(document)}",
-        paint=common.trade_off(
-            [*_REPLAYS.values()], [replays[replay] for replay in _REPLAYS], "not exploring"
-        ),
+        claim=f"Exploring gives a trained router {effect(replays.static)}, and a cold one "
+        f"{effect(replays.learning)}",
+        sample=f"{count(replays.tasks, 'task')} × {count(len(replays.models), 'model')} · "
+        f"{replays.seeds} seeds · paired 95% intervals · "
+        f"{common.control_stamp(diagnostics.control)}",
+        paint=common.trade_off(_REPLAYS, [replays.static, replays.learning], "not exploring"),
         reading=[
             "A Thompson-sampling router is replayed on measured cells, exploring and not.",
             "Without learning, exploring can't improve a later pick, so that row has no gain.",
@@ -35,6 +35,6 @@ def draw(document: Json) -> Chart:
             "The gate guards what the router expects of its own picks, not the frontier's pass "
             "rate: a router that learns to trust a cheap model trades passes for cost.",
         ],
-        counts={"tasks": replays["tasks"], "seeds": replays["seeds"]},
+        counts={"tasks": replays.tasks, "seeds": replays.seeds},
         height=rows_height(2),
     )

@@ -6,7 +6,11 @@ from routeaudit.figures.canvas import Canvas, name_rows, rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
 from routeaudit.figures.style import FAINT, ORANGE, SKY
-from routeaudit.files import Json
+from routeaudit.results.routing import (
+    SINGLE,
+    RoutingResult,
+    StrategyGate,
+)
 from routeaudit.words import count, percent
 
 _COLUMNS = ["quality", "cost", "mean\ntries", "95th\npct. tries", "cost\nspread", "gate"]
@@ -14,37 +18,37 @@ _SHADES = {"better": SKY, "PASS": SKY, "worse": ORANGE, "FAIL": ORANGE}
 _WORDS = {"PASS": "pass", "FAIL": "fail", "UNDECIDED": "open", "UNTESTED": "n/a"}
 
 
-def draw(metrics: Json) -> Chart:
+def draw(metrics: RoutingResult) -> Chart:
     winners = common.winners(metrics)
-    gates = [g for g in metrics["gate"] if g["strategy"] in winners or ":" not in g["strategy"]]
+    gates = [g for g in metrics.gate if g.strategy in winners or ":" not in g.strategy]
     if not gates:
         raise NotDrawn("The kill gate needs costs, a fixed sample and a baseline with no gaps.")
-    names = [*dict.fromkeys(gate["strategy"] for gate in gates)]
-    baselines = [*dict.fromkeys(gate["baseline"] for gate in gates)]
+    names = [*dict.fromkeys(gate.strategy for gate in gates)]
+    baselines = [*dict.fromkeys(gate.baseline for gate in gates)]
 
     def paint(canvas: Canvas) -> None:
         for axes, baseline in zip(
             canvas.panels(len(baselines), sharey=True), baselines, strict=True
         ):
-            for gate in (gate for gate in gates if gate["baseline"] == baseline):
-                row = names.index(gate["strategy"])
+            for gate in (gate for gate in gates if gate.baseline == baseline):
+                row = names.index(gate.strategy)
                 for column, (text, result) in enumerate(_cells(gate)):
                     corner, shade = (column - 0.47, row - 0.44), _SHADES.get(result, FAINT)
                     axes.add_patch(Rectangle(corner, 0.94, 0.88, color=shade, alpha=0.55, lw=0))
                     axes.text(column, row, text, ha="center", va="center", size=8.5)
-            name_rows(axes, [name.removeprefix("single:") for name in names])
+            name_rows(axes, [name.removeprefix(SINGLE) for name in names])
             axes.set_xticks(range(len(_COLUMNS)), _COLUMNS, size=8)
             axes.tick_params(length=0)
             axes.spines[:].set_visible(False)
             axes.set(xlim=(-0.5, len(_COLUMNS) - 0.5), title=f"against {baseline}")
 
-    first = [gate for gate in gates if gate["baseline"] == baselines[0]]
-    cleared = sum(gate["status"] == "PASS" for gate in first)
+    first = [gate for gate in gates if gate.baseline == baselines[0]]
+    cleared = sum(gate.status == "PASS" for gate in first)
     return Chart(
         claim=f"{cleared or 'None'} of {count(len(first), 'strategy', 'strategies')} "
         f"{'clears' if cleared < 2 else 'clear'} the kill gate against {baselines[0]}",
         sample=f"{common.operating_point(metrics)} · ratios to the baseline, tolerance "
-        f"{percent(metrics['settings']['gate_tolerance'], 0)}",
+        f"{percent(metrics.settings.gate_tolerance, 0)}",
         caveat=common.verifier_caveat(metrics),
         paint=paint,
         reading=[
@@ -59,15 +63,15 @@ def draw(metrics: Json) -> Chart:
             "Only quality is tested, with no correction for the number of strategies.",
             "The cost of a ladder that repeats a model is n/a without token counts and prices.",
         ],
-        counts={"tasks": metrics["tasks"], "strategies": len(names)},
+        counts={"tasks": metrics.tasks, "strategies": len(names)},
         height=rows_height(len(names)) + 0.2,
     )
 
 
-def _cells(gate: Json) -> list[tuple[str, str]]:
-    quality = gate["quality"]["fixed_sample"]
+def _cells(gate: StrategyGate) -> list[tuple[str, str]]:
+    quality = gate.quality.fixed_sample
     ratios = [
-        (f"{c['value'] / c['baseline']:.2f}×" if c["baseline"] else "n/a", c["result"])
-        for c in gate["criteria"].values()
+        (f"{(c.value or 0) / c.baseline:.2f}×" if c.baseline else "n/a", c.result)
+        for c in gate.criteria.values()
     ]
-    return [(_WORDS[quality], quality), *ratios, (_WORDS[gate["status"]], gate["status"])]
+    return [(_WORDS[quality], quality), *ratios, (_WORDS[gate.status], gate.status)]

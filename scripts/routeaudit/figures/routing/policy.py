@@ -6,7 +6,12 @@ from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
 from routeaudit.figures.style import BLUE, FAINT, GREY, INK, VERMILION, short
-from routeaudit.files import Json
+from routeaudit.results.routing import (
+    LEARNED,
+    LearnedLadder,
+    RoutingResult,
+    StrategyRow,
+)
 from routeaudit.words import count, dollars, percent
 
 _CURVES = {
@@ -16,43 +21,42 @@ _CURVES = {
 }
 
 
-def draw(metrics: Json) -> Chart:
-    if not (learned := metrics["learned"]):
+def draw(metrics: RoutingResult) -> Chart:
+    if not (learned := metrics.learned):
         raise NotDrawn("learned_ladder is not scored.")
-    policy, frontier = learned["policies"][0], common.frontier(metrics)
-    level = frontier["pass_rate"]["value"]
-    costs = [cost for curve in learned["curves"].values() for cost, _ in curve]
+    policy, frontier = learned.policies[0], common.frontier(metrics)
+    level = frontier.pass_rate.point
+    costs = [cost for curve in learned.curves.values() for cost, _ in curve]
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes()
-        axes.axhspan(
-            max(level - metrics["settings"]["margin"], 0), level, color=FAINT, alpha=0.7, lw=0
-        )
-        for row, text, color in (
-            (policy, "policy.yaml", VERMILION),
-            (frontier, f"{short(metrics['frontier'])} alone", INK),
-        ):
+        axes.axhspan(max(level - metrics.settings.margin, 0), level, color=FAINT, alpha=0.7, lw=0)
+        marks: list[tuple[StrategyRow | LearnedLadder, str, str]] = [
+            (policy, LEARNED, VERMILION),
+            (frontier, f"{short(metrics.frontier)} alone", INK),
+        ]
+        for row, text, color in marks:
             common.cross(axes, row, color)
             axes.plot(*common.point(row), "o", color=color, zorder=3)
             canvas.label(axes, *common.point(row), text, color, weight="bold")
-        for name, (words, color, dashes, width) in _CURVES.items():
-            line = common.mixed(learned["curves"][name])
+        for name, corners in learned.curves.items():
+            (words, color, dashes, width), line = _CURVES[name], common.mixed(corners)
             axes.plot(*np.transpose(line), dashes, color=color, linewidth=width, label=words)
-        common.cost_axis(axes, metrics, [*costs, frontier["cost"]["value"]])
+        common.cost_axis(axes, metrics, [*costs, frontier.cost.point])
         percent_axis(axes.yaxis)
         axes.set_ylabel("tasks solved")
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=8.5, borderpad=0)
 
-    def bill(row: Json) -> str:
-        amount = row["cost"]["value"]
-        return f"{amount:,.1f} units" if metrics["cost_basis"] == "list_price" else dollars(amount)
+    def bill(row: StrategyRow | LearnedLadder) -> str:
+        amount = row.cost.point
+        return f"{amount:,.1f} units" if metrics.cost_basis == "list_price" else dollars(amount)
 
-    assumed = metrics["verifier"] == "unknown"
+    assumed = metrics.verifier == "unknown"
     return Chart(
         claim=f"{'With a perfect verifier, a' if assumed else 'A'} learned ladder solves "
-        f"{percent(policy['pass_rate']['value'])} of held-out tasks for {bill(policy)}, where "
-        f"{short(metrics['frontier'])} solves {percent(level)} for {bill(frontier)}",
-        sample=f"{count(metrics['tasks'], 'task')} · {metrics['held_out']} held out · "
+        f"{percent(policy.pass_rate.point)} of held-out tasks for {bill(policy)}, where "
+        f"{short(metrics.frontier)} solves {percent(level)} for {bill(frontier)}",
+        sample=f"{count(metrics.tasks, 'task')} · {metrics.held_out} held out · "
         f"{common.verifier_words(metrics)} · bars: 95% intervals",
         caveat=common.verifier_caveat(metrics),
         paint=paint,
@@ -63,5 +67,5 @@ def draw(metrics: Json) -> Chart:
             "which flatters them.",
         ],
         limits=["A run that is stopped at a spend cap is taken to fail, and to cost the cap."],
-        counts={"tasks": metrics["tasks"], "folds": policy["folds"]},
+        counts={"tasks": metrics.tasks, "folds": policy.folds},
     )

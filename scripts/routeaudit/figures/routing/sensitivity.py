@@ -4,27 +4,27 @@ from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.routing import common
 from routeaudit.figures.style import BLUE, GREY, VERMILION
-from routeaudit.files import Json
-from routeaudit.words import count, with_interval
+from routeaudit.results.diagnostics import Diagnostics
+from routeaudit.words import count
 
 
-def draw(document: Json) -> Chart:
-    text = common.diagnostic(document, "text")
-    curves = text["sensitivity"]
-    floor = curves[0]["floor"]
+def draw(diagnostics: Diagnostics) -> Chart:
+    text = common.text_checks(diagnostics)
+    curves = text.sensitivity
+    floor = curves[0].floor
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes()
         axes.axhline(0.8, color=GREY, linewidth=0.8)
         for curve in curves:
-            weakest = with_interval(curve["floor"], "{:.2f}".format)
+            weakest = curve.floor.show("{:.2f}".format)
             axes.plot(
-                curve["strength"],
-                curve["power"],
-                "o-" if curve["k"] == "fixed" else "D--",
-                color=BLUE if curve["split"] == "grouped" else VERMILION,
+                curve.strength,
+                curve.power,
+                "o-" if curve.k == "fixed" else "D--",
+                color=BLUE if curve.split == "grouped" else VERMILION,
                 markersize=4,
-                label=f"{curve['split']}, {curve['k']} k: {weakest}",
+                label=f"{curve.split}, {curve.k} k: {weakest}",
             )
         percent_axis(axes.yaxis)
         axes.set(xlabel="planted signal, as the AUROC of a perfect reader", ylabel="times detected")
@@ -32,11 +32,11 @@ def draw(document: Json) -> Chart:
 
     return Chart(
         claim="This study would miss even a perfect signal in the text over a fifth of the time"
-        if floor["value"] is None
-        else f"A signal in the text weaker than AUROC {floor['value']:.2f} could have been missed",
-        sample=f"{count(text['tasks'], 'task')} · {floor['n']} trials per point · detected at "
-        f"p < 0.05 · {common.control_stamp(document)}",
-        caveat=common.control_caveat(document),
+        if floor.value is None
+        else f"A signal in the text weaker than AUROC {floor.value:.2f} could have been missed",
+        sample=f"{count(text.tasks, 'task')} · {floor.n} trials per point · detected at "
+        f"p < 0.05 · {common.control_stamp(diagnostics.control)}",
+        caveat=common.control_caveat(diagnostics.control),
         paint=paint,
         reading=[
             "The real outcomes are dealt out again to line up, more and more, with a direction "
@@ -45,6 +45,6 @@ def draw(document: Json) -> Chart:
             "null result says nothing about weaker ones.",
         ],
         limits=["The planted signal is linear, along a random direction in which the tasks vary."],
-        counts={"tasks": text["tasks"]},
+        counts={"tasks": text.tasks},
         height=3.8,
     )

@@ -6,18 +6,20 @@ from matplotlib.patches import Patch
 from routeaudit.figures.canvas import Canvas, name_rows, percent_axis, rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.style import BLUE, FAINT, ORANGE
-from routeaudit.files import Json
+from routeaudit.results.routing import (
+    RoutingResult,
+)
 from routeaudit.words import count, percent
 
 _LETTERS = {"P": ("solved", BLUE), "f": ("not solved", FAINT), "?": ("not measured", ORANGE)}
 
 
-def draw(metrics: Json) -> Chart:
-    solves, tasks = metrics["solves"], metrics["tasks"]
-    patterns = solves["by_model"]
+def draw(metrics: RoutingResult) -> Chart:
+    solves, tasks = metrics.solves, metrics.tasks
+    patterns = solves.by_model
     if len(patterns) < 2:
         raise NotDrawn("No two models share enough tasks to compare.")
-    contested = tasks - solves["by_all"] - solves["by_none"]
+    contested = tasks - solves.by_all - solves.by_none
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes()
@@ -40,8 +42,8 @@ def draw(metrics: Json) -> Chart:
 
     return Chart(
         claim=f"The choice of model decides {percent(contested / tasks, 0)} of the tasks: all "
-        f"models solve {percent(solves['by_all'] / tasks, 0)}, and none solves "
-        f"{percent(solves['by_none'] / tasks, 0)}",
+        f"models solve {percent(solves.by_all / tasks, 0)}, and none solves "
+        f"{percent(solves.by_none / tasks, 0)}",
         sample=f"{count(tasks, 'task')} · {count(len(patterns), 'model')}, cheapest first",
         paint=paint,
         reading=["Routing can only change the result on tasks where the rows differ."],

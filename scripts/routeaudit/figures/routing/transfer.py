@@ -4,38 +4,36 @@ from routeaudit.figures.canvas import Canvas, interval_row, name_rows, rows_heig
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
 from routeaudit.figures.style import BLUE, GREY, ORANGE
-from routeaudit.files import Json
+from routeaudit.results.diagnostics import Diagnostics
 from routeaudit.words import count
 
-_SPLITS = {
-    "grouped": ("learned from other groups only", BLUE, "o", -0.16),
-    "ungrouped": ("from its own tasks too", ORANGE, "D", 0.16),
-}
+_SPLITS = "learned from other groups only", "from its own tasks too"
 
 
-def draw(document: Json) -> Chart:
-    text = common.diagnostic(document, "text")
-    groups = [group for group in text["transfer"] if group["grouped"]["value"] is not None]
+def draw(diagnostics: Diagnostics) -> Chart:
+    text = common.text_checks(diagnostics)
+    groups = [group for group in text.transfer if group.grouped.value is not None]
     if not groups:
         raise NotDrawn("Transfer needs five groups, some with 15 tasks or more.")
-    carried = sum((group["grouped"]["low"] or 0) > 0.5 for group in groups)
+    carried = sum(group.grouped.above(0.5) for group in groups)
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes()
-        for split, (words, color, marker, shift) in _SPLITS.items():
-            for row, group in enumerate(groups):
-                label = None if row else words
-                interval_row(axes, row + shift, group[split], color, marker=marker, label=label)
+        for row, group in enumerate(groups):
+            apart, within = (None, None) if row else _SPLITS
+            interval_row(axes, row - 0.16, group.grouped, BLUE, label=apart)
+            interval_row(axes, row + 0.16, group.ungrouped, ORANGE, marker="D", label=within)
         axes.axvline(0.5, color=GREY, linewidth=0.8)
-        name_rows(axes, [f"{group['group']} ({group['grouped']['n']})" for group in groups])
+        name_rows(axes, [f"{group.group} ({group.grouped.n})" for group in groups])
         axes.set_xlabel("AUROC within the group (0.5 is chance)")
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0)
 
     return Chart(
         claim=f"Learning from other groups clearly beats chance in {carried or 'none'} of "
         f"{count(len(groups), 'group')}",
-        sample=f"Groups of 15 tasks or more · 95% intervals · {common.control_stamp(document)}",
-        caveat=common.control_caveat(document),
+        sample="Groups of 15 tasks or more · 95% intervals · "
+        f"{common.control_stamp(diagnostics.control)}",
+        caveat=common.control_caveat(diagnostics.control),
         paint=paint,
         reading=["Blue is what a new repository would get. Orange flatters a router by the gap."],
         limits=["The intervals are not corrected for the number of groups."],

@@ -2,47 +2,49 @@
 
 import numpy as np
 
+from routeaudit.config.verifier import PERFECT
 from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
 from routeaudit.figures.style import FAINT, GREY, INK, SERIES, short
-from routeaudit.files import Json
+from routeaudit.results.routing import (
+    RoutingResult,
+    StrategyRow,
+)
 from routeaudit.words import count, percent
 
 _DASHES = ["-", "--", "-.", ":"]
 
 
-def draw(metrics: Json) -> Chart:
-    level = common.frontier(metrics)["pass_rate"]["value"]
+def draw(metrics: RoutingResult) -> Chart:
+    level = common.frontier(metrics).pass_rate.point
     rows = [
-        r
-        for r in common.distinct(metrics)
-        if "by_false_accept" in r and common.kind(r) == "cascade"
+        r for r in common.distinct(metrics) if r.by_false_accept and common.kind(r) == "cascade"
     ]
     if not rows:
         raise NotDrawn("No cascade is scored, so no result depends on a verifier.")
-    rows.sort(key=lambda row: row["strategy"] != metrics["if_verified"]["strategy"])
-    curves: dict[tuple[float, ...], list[Json]] = {}
+    rows.sort(key=lambda row: row.strategy != metrics.if_verified.strategy)
+    curves: dict[tuple[float, ...], list[StrategyRow]] = {}
     for row in rows:
-        curves.setdefault(tuple(row["by_false_accept"]), []).append(row)
-    rates = metrics["settings"]["verifier"] or {"false_accept": None, "false_reject": 0}
+        curves.setdefault(tuple(row.by_false_accept or ()), []).append(row)
+    rates = metrics.settings.verifier or PERFECT
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes()
-        floor = max(level - metrics["settings"]["margin"], 0)
+        floor = max(level - metrics.settings.margin, 0)
         axes.axhspan(floor, level, color=FAINT, alpha=0.7, linewidth=0)
         axes.axhline(level, color=INK, linewidth=1)
-        canvas.label(axes, 0.85, level, f"{short(metrics['frontier'])} alone")
-        if metrics["verifier"] == "set":
-            axes.axvline(rates["false_accept"], color=GREY, linestyle=":")
-            canvas.label(axes, rates["false_accept"], min(map(min, curves)), "your verifier", GREY)
+        canvas.label(axes, 0.85, level, f"{short(metrics.frontier)} alone")
+        if metrics.verifier == "set":
+            axes.axvline(rates.false_accept, color=GREY, linestyle=":")
+            canvas.label(axes, rates.false_accept, min(map(min, curves)), "your verifier", GREY)
         for index, (curve, same) in enumerate(curves.items()):
             color, accepted = SERIES[index % len(SERIES)], np.linspace(0, 1, len(curve))
             axes.plot(accepted, curve, _DASHES[index % 4], color=color, lw=1.3 if index else 2.4)
-            if 0 < (even := same[0]["break_even_false_accept"]) < 1:
+            if 0 < (even := same[0].break_even_false_accept or 0) < 1:
                 axes.plot(even, level, "o", color=color)
             at = round((len(curve) - 1) * (index + 1) / (len(curves) + 1))
-            names = "\n".join(short(row["strategy"]) for row in same)
+            names = "\n".join(short(row.strategy) for row in same)
             canvas.label(axes, accepted[at], curve[at], names, color, weight="bold")
         axes.margins(x=0, y=0.12)
         percent_axis(axes.xaxis)
@@ -50,9 +52,9 @@ def draw(metrics: Json) -> Chart:
         axes.set(xlabel="failing attempts that the verifier accepts", ylabel="tasks solved")
 
     return Chart(
-        claim=_claim(rows[0], short(metrics["frontier"])),
-        sample=f"{count(metrics['tasks'], 'task')} · exact expectations · "
-        f"{percent(rates['false_reject'], 0)} of passing attempts rejected",
+        claim=_claim(rows[0], short(metrics.frontier)),
+        sample=f"{count(metrics.tasks, 'task')} · exact expectations · "
+        f"{percent(rates.false_reject, 0)} of passing attempts rejected",
         paint=paint,
         reading=[
             "A cascade stops at the first attempt that your check accepts, right or wrong.",
@@ -61,12 +63,12 @@ def draw(metrics: Json) -> Chart:
             "your check accepted.",
         ],
         limits=["The verifier is taken to err independently of the task and the model."],
-        counts={"tasks": metrics["tasks"], "cascades": len(rows)},
+        counts={"tasks": metrics.tasks, "cascades": len(rows)},
     )
 
 
-def _claim(row: Json, frontier: str) -> str:
-    name, even, limit = row["strategy"], row["break_even_false_accept"], row["margin_false_accept"]
+def _claim(row: StrategyRow, frontier: str) -> str:
+    name, even, limit = row.strategy, row.break_even_false_accept or 0, row.margin_false_accept or 0
     if even == 1:
         return f"{name} keeps up with {frontier} however often the verifier errs"
     if limit == 1:

@@ -8,7 +8,7 @@ import polars as pl
 
 from routeaudit.arrays import Floats
 from routeaudit.deployment.tasks import average, numbers
-from routeaudit.files import Json
+from routeaudit.results.deployment import PolicyValue
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.words import count, percent
@@ -20,7 +20,7 @@ NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True)
-class Policy:
+class Counterfactual:
     """The router as it ran, or every task opened on one model."""
 
     tasks: pl.DataFrame
@@ -80,23 +80,31 @@ class Policy:
         return float(np.average(~np.isnan(numbers(self.tasks, column)), weights=self.weights))
 
 
-def candidates(tasks: pl.DataFrame, models: list[str]) -> list[Policy]:
+def candidates(tasks: pl.DataFrame, models: list[str]) -> list[Counterfactual]:
     logged = tasks.drop_nulls("probability")
     continued = set(logged.filter(pl.col("attempts") > 1)["first_model"])
-    singles = [Policy(logged, model, stops=True) for model in models]
-    return [Policy(logged), *singles, *(Policy(logged, m) for m in models if m in continued)]
+    singles = [Counterfactual(logged, model, stops=True) for model in models]
+    return [
+        Counterfactual(logged),
+        *singles,
+        *(Counterfactual(logged, m) for m in models if m in continued),
+    ]
 
 
-def describe(policy: Policy, bootstrap: Bootstrap, at_random: bool) -> Json:
-    about = {"policy": policy.name, "reason": policy.unsupported}
-    if policy.unsupported:
-        unknown = Estimate.undefined(policy.unsupported)
-        return about | {"pass_rate": unknown, "cost_per_task": unknown, "verified_share": None}
-    passed, cost = (average(policy.tasks, c, bootstrap, policy.weights) for c in policy.columns)
-    verified = policy.share_known(policy.columns[0])
-    seen = min(policy.reach, 1) * (1 if at_random else verified)
-    passed = allowing_for_unseen(passed, seen)
-    return about | {"pass_rate": passed, "cost_per_task": cost, "verified_share": verified}
+def describe(policy: Counterfactual, bootstrap: Bootstrap, at_random: bool) -> PolicyValue:
+    passed = cost = Estimate.undefined(policy.unsupported or "")
+    verified = None
+    if not policy.unsupported:
+        passed, cost = (average(policy.tasks, c, bootstrap, policy.weights) for c in policy.columns)
+        verified = policy.share_known(policy.columns[0])
+        passed = allowing_for_unseen(passed, min(policy.reach, 1) * (1 if at_random else verified))
+    return PolicyValue(
+        policy=policy.name,
+        reason=policy.unsupported,
+        pass_rate=passed,
+        cost_per_task=cost,
+        verified_share=verified,
+    )
 
 
 def allowing_for_unseen(rate: Estimate, seen: float) -> Estimate:

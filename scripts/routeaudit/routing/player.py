@@ -1,23 +1,22 @@
-"""A strategy is a ladder per task: the cells to try, in order. One function plays them all."""
+"""The player: exact expectations of ladders under a check that errs, on all tasks at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from routeaudit.arrays import Bools, Floats, Ints
-from routeaudit.config.policy import Verifier
+from routeaudit.config.verifier import PERFECT, Verifier
+from routeaudit.policy.ladder import NO_RUNG
+from routeaudit.policy.policy import Rule
+from routeaudit.policy.tasks import Tasks
 from routeaudit.routing.matrix import Matrix
-
-NO_RUNG = -1
-PERFECT = Verifier()
 
 
 @dataclass(frozen=True)
 class Ladders:
-    """Each task draws one of a few ladders. Most strategies have only one to draw."""
+    """What a policy would try on each task. Only a random mix has more than one draw."""
 
     rungs: Ints
     """Matrix columns, as (draw, task, step), with `NO_RUNG` after the last."""
@@ -27,22 +26,20 @@ class Ladders:
     """For each rung, the cost at which its attempt is stopped and counts as failed."""
 
     @classmethod
-    def per_task(cls, rungs: Ints) -> "Ladders":
-        """From (task, step), closing any gaps between the rungs."""
-        closed = np.take_along_axis(rungs, (rungs == NO_RUNG).argsort(axis=1, kind="stable"), 1)
-        steps = max(int((closed != NO_RUNG).sum(axis=1).max(initial=0)), 1)
-        return cls(closed[None, :, :steps], np.ones((1, len(rungs))))
+    def of(cls, rule: Rule, tasks: Tasks, columns: Sequence[int]) -> "Ladders":
+        """`columns` has the matrix column of each of the rule's steps."""
+        places = rule.rungs(tasks)
+        places = places[..., : (places != NO_RUNG).any(axis=(0, 1)).sum()]
+        caps = np.array([*(step.max_cost or np.inf for step in rule.steps), np.inf])
+        return cls(
+            np.array([*columns, NO_RUNG])[places],
+            np.broadcast_to(np.reshape(rule.shares, (-1, 1)), places.shape[:2]),
+            caps[places] if np.isfinite(caps).any() else None,
+        )
 
     @classmethod
-    def fixed(
-        cls, tasks: int, ladders: Sequence[Sequence[int]], chances: ArrayLike = 1
-    ) -> "Ladders":
-        """The same draw for every task."""
-        rungs = np.full((len(ladders), 1, max(map(len, ladders))), NO_RUNG)
-        for row, ladder in zip(rungs, ladders, strict=True):
-            row[0, : len(ladder)] = ladder
-        chance = np.broadcast_to(np.reshape(chances, (-1, 1)), (len(ladders), tasks))
-        return cls(np.broadcast_to(rungs, (len(ladders), tasks, rungs.shape[2])), chance)
+    def fixed(cls, tasks: int, columns: Sequence[int]) -> "Ladders":
+        return cls(np.broadcast_to(columns, (1, tasks, len(columns))), np.ones((1, tasks)))
 
     def rows(self, tasks: Bools | Ints) -> "Ladders":
         caps = None if self.caps is None else self.caps[:, tasks]
@@ -83,14 +80,14 @@ class Play:
         """Per task, the expected amount at the attempt that is kept."""
         return _expect(self.kept, amounts)
 
-    def passed(self, matrix: Matrix) -> Floats:
-        return self.final(self.ladders.at_rungs(matrix.passed) * (self.ran == 1))
+    def passed(self, cells: Floats) -> Floats:
+        return self.final(self.ladders.at_rungs(cells) * (self.ran == 1))
 
-    def cost(self, matrix: Matrix) -> Floats:
-        return self.billed(self.bills(matrix))
+    def cost(self, cells: Floats) -> Floats:
+        return self.billed(self.bills(cells))
 
-    def bills(self, matrix: Matrix) -> Floats:
-        return self.ladders.at_rungs(matrix.cost) * self.ran
+    def bills(self, cells: Floats) -> Floats:
+        return self.ladders.at_rungs(cells) * self.ran
 
     @property
     def attempts(self) -> Floats:
@@ -103,7 +100,7 @@ def _expect(chance: Floats, amounts: Floats) -> Floats:
 
 def acceptance(matrix: Matrix, verifier: Verifier | None) -> Floats:
     """Each cell's chance of being accepted: the user's own check where it is on record."""
-    if not has_measured_verifier(matrix):
+    if not matrix.has_checks:
         return accepts(matrix.passed, verifier or PERFECT)
     by_rates = accepts(matrix.passed, verifier) if verifier else np.nan
     return np.where(np.isnan(matrix.verified), by_rates, matrix.verified)
@@ -111,10 +108,6 @@ def acceptance(matrix: Matrix, verifier: Verifier | None) -> Floats:
 
 def accepts(passed: Floats, verifier: Verifier) -> Floats:
     return passed * (1 - verifier.false_reject) + (1 - passed) * verifier.false_accept
-
-
-def has_measured_verifier(matrix: Matrix) -> bool:
-    return not np.isnan(matrix.verified).all()
 
 
 def play(ladders: Ladders, accepted: Floats, cost: Floats) -> Play:

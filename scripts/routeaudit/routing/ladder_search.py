@@ -1,11 +1,11 @@
 """The search, on training tasks, for the ladders that buy the most passes for their cost."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from routeaudit.arrays import Bools, Floats, Ints
+from routeaudit.policy import Ladder, Step
 from routeaudit.routing.hull import hull, mix_at
 
 DEPTH, BEAM = 4, 12
@@ -18,66 +18,65 @@ NOT_WORTH_MIXING = 0.04
 _LEVELS = np.linspace(-3, 3, 13)
 
 
-class Rung(NamedTuple):
-    model: int
-    cap: float = np.inf
-
-
-Route = tuple[Rung, ...]
-
-
-@dataclass(frozen=True)
-class Mix:
-    routes: list[Route]
-    chances: Floats
+Rungs = tuple[int, ...]
+"""A ladder, as places in a list of steps."""
+Values = dict[Rungs, tuple[float, float]]
+"""Each ladder's pass rate and cost."""
 
 
 @dataclass(frozen=True)
 class Curve:
-    """The corners of a cost-quality hull, cheapest first, with cost per task."""
+    """The corners of a cost-quality hull, cheapest first."""
 
-    routes: list[Route]
+    ladders: list[list[Step]]
     quality: Floats
     cost: Floats
 
     @classmethod
-    def of(
-        cls, routes: list[Route], quality: Floats, cost: Floats, handicap: Floats | int = 0
-    ) -> "Curve":
+    def of(cls, values: Values, steps: list[Step], handicap: Floats | int = 0) -> "Curve":
+        paths, (quality, cost) = [*values], np.transpose([*values.values()])
         corners = np.array(hull(cost, quality - handicap))
         corners = corners[np.diff(np.maximum.accumulate(quality[corners]), prepend=-np.inf) > 0]
-        return cls([routes[corner] for corner in corners], quality[corners], cost[corners])
+        ladders = [[steps[place] for place in paths[corner]] for corner in corners]
+        return cls(ladders, quality[corners], cost[corners])
 
     def cost_of(self, quality: float) -> float:
         """Infinite where no mix gets there."""
         return float(np.interp(quality - 1e-12, self.quality, self.cost, right=np.inf))
 
-    def mix_costing(self, cost: float) -> Mix:
-        chances = mix_at(cost, self.cost).round(2)
-        used = np.flatnonzero(chances)
-        return Mix([self.routes[corner] for corner in used], chances[used] / chances.sum())
+    def mix_costing(self, cost: float) -> list[Ladder]:
+        shares = mix_at(cost, self.cost).round(2)
+        shares = (shares / shares.sum()).round(12)
+        return [Ladder(share=shares[c], steps=self.ladders[c]) for c in np.flatnonzero(shares)]
 
 
-def simple_routes(models: list[int], frontier: int) -> list[Route]:
+def simple_ladders(models: list[int], frontier: int) -> list[Rungs]:
     """Single models, and the cheapest few in price order, with or without the frontier on top."""
-    routes = [[model] for model in models] + [models[:n] for n in range(2, len(models) + 1)]
+    ladders = [[model] for model in models] + [models[:n] for n in range(2, len(models) + 1)]
     cheaper = [model for model in models if model < frontier]
-    routes += [[*cheaper[:n], frontier] for n in range(1, len(cheaper) + 1)]
-    return [*dict.fromkeys(tuple(map(Rung, route)) for route in routes)]
+    ladders += [[*cheaper[:n], frontier] for n in range(1, len(cheaper) + 1)]
+    return [*dict.fromkeys(map(tuple, ladders))]
 
 
 class Search:
     """Arrays are (training task, model). `cappable` marks the models whose costs are real bills."""
 
     def __init__(
-        self, passed: Floats, cost: Floats, accepted: Floats, cappable: Bools, frontier: int
+        self,
+        models: list[Step],
+        passed: Floats,
+        cost: Floats,
+        accepted: Floats,
+        cappable: Bools,
+        frontier: int,
     ) -> None:
-        self.tasks, models = passed.shape
+        self.tasks, self.frontier_rate = len(passed), float(passed[:, frontier].mean())
         caps = [float(f"{cap:.2g}") for cap in np.quantile(cost, CAP_QUANTILE, axis=0)]
-        self.rungs = [Rung(model) for model in range(models)]
-        self.rungs += [Rung(m, cap) for m, cap in enumerate(caps) if cappable[m] and cap > 0]
-        self.model: Ints = np.array([rung.model for rung in self.rungs])
-        limit = np.array([rung.cap for rung in self.rungs])
+        capped = [model for model, cap in enumerate(caps) if cappable[model] and cap > 0]
+        steps = [*models, *(models[m].model_copy(update={"max_cost": caps[m]}) for m in capped)]
+        self.model: Ints = np.array([*range(len(models)), *capped])
+        """Of each step."""
+        limit = np.array([step.max_cost or np.inf for step in steps])
         finishes = cost[:, self.model] <= limit
         passes, stops = passed[:, self.model] * finishes, accepted[:, self.model] * finishes
         cells = np.array([passes, stops, passes * stops, np.minimum(cost[:, self.model], limit)])
@@ -90,34 +89,32 @@ class Search:
         own = np.full(self.tasks, (1 - SHRINKAGE) / self.tasks)
         self._weight = np.append(own, SHRINKAGE * membership.mean(axis=0))
 
-        simple = simple_routes([*range(models)], frontier)
-        values = {route: self._value(route) for route in simple}
-        self.simple = Curve.of(simple, *np.transpose([*values.values()]))
-        values = values | self._beam()
-        extra = np.array([0 if route in simple else len(route) - 1 for route in values])
-        quality, spend = np.transpose([*values.values()])
-        self.curve = Curve.of([*values], quality, spend, RUNG_PENALTY * extra / self.tasks**0.5)
+        simple = {p: self._value(p) for p in simple_ladders([*range(len(models))], frontier)}
+        values = simple | self._beam()
+        extra = np.array([0 if path in simple else len(path) - 1 for path in values])
+        self.simple = Curve.of(simple, steps)
+        self.curve = Curve.of(values, steps, RUNG_PENALTY * extra / self.tasks**0.5)
 
-    def reaching(self, target: float) -> Mix:
+    def reaching(self, target: float) -> list[Ladder]:
         """The cheapest mix for a pass rate. What it saves on the simple ladders buys headroom."""
         roomy = self.curve.cost_of(target + HEADROOM / self.tasks**0.5)
         cost = min(roomy, self.simple.cost_of(target), self.curve.cost[-1])
         mix = self.curve.mix_costing(cost)
         nearest = self.curve.cost[abs(self.curve.cost - cost).argmin()]
-        alike = len({tuple(rung.model for rung in route) for route in mix.routes}) == 1
+        alike = len({tuple(step.model for step in ladder.steps) for ladder in mix}) == 1
         close = abs(nearest - cost) < NOT_WORTH_MIXING * cost * (2 if alike else 1)
         return self.curve.mix_costing(nearest) if close else mix
 
-    def _value(self, route: Route) -> tuple[float, float]:
+    def _value(self, path: Rungs) -> tuple[float, float]:
         climbing, quality, cost = self._weight, 0.0, 0.0
-        for rung in route:
-            gains = self._passes if rung is route[-1] else self._gains
-            quality += climbing @ gains[:, rung.model]
-            cost += climbing @ self._bills[:, rung.model]
-            climbing = climbing * (1 - self._stops[:, rung.model])
+        for step in path:
+            gains = self._passes if step == path[-1] else self._gains
+            quality += climbing @ gains[:, step]
+            cost += climbing @ self._bills[:, step]
+            climbing = climbing * (1 - self._stops[:, step])
         return quality, cost
 
-    def _beam(self) -> dict[Route, tuple[float, float]]:
+    def _beam(self) -> Values:
         """Grow ladders a rung at a time, keeping the best few at each price of a pass."""
         prices = np.geomspace(0.003, 30, 14)[:, None] / max(self._bills.mean(), 1e-12)
         paths, climbing = np.empty((1, 0), int), self._weight[None]
@@ -127,10 +124,10 @@ class Search:
             fresh = np.flatnonzero((self.model[paths][..., None] != self.model).all(axis=1))
             worth = quality.flat[fresh] - prices * cost.flat[fresh]
             best = np.argsort(-worth, axis=1, kind="stable")[:, : BEAM if paths.size else None]
-            path, rung = np.divmod(fresh[np.unique(best)], len(self.rungs))
+            path, rung = np.divmod(fresh[np.unique(best)], len(self.model))
             paths = np.column_stack([paths[path], rung])
             for steps, *value in zip(paths, quality[path, rung], cost[path, rung], strict=True):
-                found[tuple(self.rungs[step] for step in steps)] = value[0], value[1]
+                found[tuple(steps.tolist())] = value[0], value[1]
             gained = (gained + climbing @ self._gains)[path, rung, None]
             spent, climbing = cost[path, rung, None], climbing[path] * (1 - self._stops.T[rung])
         return found

@@ -1,0 +1,167 @@
+"""The one policy: what a study fits and backtests, a file holds, and a deployment runs."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Protocol, Self
+
+import yaml
+from pydantic import computed_field, model_validator
+
+from routeaudit.arrays import Ints
+from routeaudit.config.base import Settings
+from routeaudit.config.verifier import Verifier
+from routeaudit.errors import InputError
+from routeaudit.policy.attempt import Attempt, Result
+from routeaudit.policy.knn import KnnRouter
+from routeaudit.policy.ladder import NO_RUNG, Ladder, LadderMix, Step
+from routeaudit.policy.tasks import Need, Tasks
+from routeaudit.results.verdict import Status
+
+FORMAT = 2
+_DIGITS = 10
+
+
+class Rule(Protocol):
+    """A policy's decisions. They work on arrays, so one task and a backtest run the same code."""
+
+    @property
+    def steps(self) -> list[Step]:
+        """All that it may buy."""
+
+    @property
+    def shares(self) -> list[float]:
+        """The chance of each branch. Only a random mix has more than one."""
+
+    @property
+    def needs(self) -> list[Need]: ...
+
+    def rungs(self, tasks: Tasks) -> Ints:
+        """What to try until a check accepts, as (branch, task, rung). See `as_rungs`."""
+
+    def in_words(self) -> str: ...
+
+
+class Policy(Settings):
+    max_mebibytes: ClassVar[int] = 64
+
+    format: Literal[1, 2] = 2
+    strategy: str | None = None
+    """The strategy that gave it."""
+    status: Status | None = None
+    if_verified: Status | None = None
+    """Its status under a check that never errs, where it needs one and the study described none."""
+    sentence: str | None = None
+    """The status, in the report's words."""
+    simulated: Literal[True] | None = None
+    """Set where it was fitted on simulated data."""
+    ladders: list[Ladder] | None = None
+    router: KnnRouter | None = None
+    verifier: Verifier | None = None
+    """The error rates that it was fitted for."""
+    learned_on: str = ""
+    """Fingerprints of the tasks that it was fitted on, which can't confirm it."""
+
+    @classmethod
+    def ladder(cls, steps: Iterable[Step]) -> Self:
+        return cls(ladders=[Ladder(steps=[*steps])])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_of_a_known_format(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if isinstance(version := given.get("format"), int) and version > FORMAT:
+            raise ValueError(
+                f"a later release saved this, in format {version}. Upgrade routeaudit."
+            )
+        # The file lists its needs for the reader. They follow from the rest.
+        return {key: value for key, value in given.items() if key != "needs"}
+
+    @model_validator(mode="after")
+    def _covers_every_task(self) -> Self:
+        if bool(self.ladders) == bool(self.router):
+            raise ValueError("a policy has either `ladders` or a `router`. Give it one of them.")
+        if abs(sum(self.rule.shares) - 1) > 1e-6:
+            raise ValueError("the ladders' shares don't add up to 1. Correct them.")
+        return self
+
+    @property
+    def rule(self) -> Rule:
+        return self.router or LadderMix(self.ladders or [])
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def needs(self) -> list[Need]:
+        """What a deployment must supply: each task's text or difficulty, or a check."""
+        return self.rule.needs
+
+    def run(
+        self,
+        task: str,
+        attempt: Callable[[Step], Attempt],
+        *,
+        text: str | None = None,
+        difficulty: str | float | None = None,
+    ) -> Result:
+        """Play one task. `attempt` is your function that buys a step, and says how it went."""
+        steps = self.steps_for(task, text=text, difficulty=difficulty)
+        attempts = [attempt(steps[0])]
+        for step in steps[1:]:
+            if attempts[-1].verified is None:
+                remedy = "Return Attempt(verified=...), with whether your check accepts it."
+                raise InputError(f"task '{task}'", "this policy needs a check", remedy)
+            if attempts[-1].verified:
+                break
+            attempts.append(attempt(step))
+        return Result(steps[: len(attempts)], attempts, len(attempts) - 1)
+
+    def next_step(self, task: str, accepted: Sequence[bool] = ()) -> Step | None:
+        """What to try, given whether your check accepted each attempt so far. None means stop."""
+        if not self.ladders:
+            remedy = f"Call `run` instead, and give it the task's {self.needs[0]}."
+            raise InputError("next_step", "this policy is no fixed ladder", remedy)
+        steps = self.steps_for(task)
+        return None if any(accepted) or len(accepted) >= len(steps) else steps[len(accepted)]
+
+    def steps_for(
+        self, task: str, *, text: str | None = None, difficulty: str | float | None = None
+    ) -> list[Step]:
+        """What the task would try, in order, if no attempt were accepted."""
+        for need, given in (("text", text), ("difficulty", difficulty)):
+            if need in self.needs and given is None:
+                raise InputError(
+                    f"task '{task}'", f"this policy needs its {need}", f"Pass {need}=."
+                )
+        rungs, steps = self.rule.rungs(Tasks.one(text, difficulty)), self.rule.steps
+        return [steps[rung] for rung in rungs[self.branch(task), 0] if rung != NO_RUNG]
+
+    def branch(self, task: str) -> int:
+        """Which ladder of a mix the task draws: by a hash of its id, so every process agrees."""
+        draw, shares = int(fingerprint(task), 16) / 16**_DIGITS, self.rule.shares
+        for branch, share in enumerate(shares):
+            if (draw := draw - share) < 0:
+                return branch
+        return len(shares) - 1
+
+    def has_seen(self, tasks: Sequence[str]) -> list[bool]:
+        seen = set(self.learned_on.split())
+        return [bool(seen) and fingerprint(task) in seen for task in tasks]
+
+    def save(self, path: str | Path) -> None:
+        stored = self.model_dump(exclude_none=True) | {"format": FORMAT}
+        # What people read comes first, and the bulk last.
+        bulk = {
+            key: stored.pop(key, None) for key in ("ladders", "verifier", "router", "learned_on")
+        }
+        stored |= {key: value for key, value in bulk.items() if value}
+        text = yaml.dump(stored, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+        Path(path).write_text(text, encoding="utf-8")
+
+
+def load_policy(path: str | Path) -> Policy:
+    return Policy.load(Path(path))
+
+
+def fingerprint(task: str) -> str:
+    return hashlib.sha256(str(task).encode()).hexdigest()[:_DIGITS]

@@ -1,0 +1,50 @@
+"""An array of numbers inside a policy file."""
+
+import zlib
+from base64 import b64decode, b64encode
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic_core import core_schema
+
+MAX_NUMBERS = 2**26
+
+
+class StoredArray:
+    """Held in the precision that it is stored in, so that saving a policy changes no decision."""
+
+    def __init__(self, values: ArrayLike) -> None:
+        self.values = np.ascontiguousarray(values, "<f4")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, StoredArray) and np.array_equal(self.values, other.values, True)
+
+    def __hash__(self) -> int:
+        return hash(self.values.shape)
+
+    def __repr__(self) -> str:
+        return f"StoredArray(shape={self.values.shape})"
+
+    @cached_property
+    def encoded(self) -> dict[str, Any]:
+        packed = b64encode(zlib.compress(self.values.tobytes(), 1)).decode()
+        return {"shape": [*self.values.shape], "float32_zlib_base64": packed}
+
+    @classmethod
+    def decoded(cls, given: Any) -> "StoredArray":
+        if isinstance(given, cls):
+            return given
+        try:
+            size = 4 * min(max(prod(given["shape"]), 1), MAX_NUMBERS)
+            raw = zlib.decompressobj().decompress(b64decode(given["float32_zlib_base64"]), size)
+            return cls(np.frombuffer(raw, "<f4").reshape(given["shape"]))
+        except (KeyError, TypeError, ValueError, zlib.error):
+            raise ValueError("an array is damaged. Copy the file again, unedited.") from None
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
+        dump = core_schema.plain_serializer_function_ser_schema(lambda array: array.encoded)
+        return core_schema.no_info_plain_validator_function(cls.decoded, serialization=dump)

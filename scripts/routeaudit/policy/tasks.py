@@ -1,0 +1,49 @@
+"""What a policy may know of tasks before it buys anything: one in production, many in a test."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from routeaudit.arrays import Floats, Ints
+from routeaudit.policy.text import embed
+
+Need = Literal["text", "difficulty", "check"]
+Strings = NDArray[np.object_]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Tasks:
+    """A value that isn't known is None."""
+
+    text: Strings
+    difficulty: Strings
+    embeddings: dict[str, Floats] = field(default_factory=dict)
+    """The vectors of the text, by embedder, where they are known already."""
+    _computed: dict[Hashable, Any] = field(default_factory=dict)
+
+    @classmethod
+    def one(cls, text: str | None = None, difficulty: str | float | None = None) -> "Tasks":
+        label = None if difficulty is None else str(difficulty)
+        return cls(np.array([text], object), np.array([label], object))
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def rows(self, rows: Ints) -> "Tasks":
+        embeddings = {name: vectors[rows] for name, vectors in self.embeddings.items()}
+        return Tasks(self.text[rows], self.difficulty[rows], embeddings)
+
+    def vectors(self, embedder: str) -> Floats:
+        if embedder not in self.embeddings:
+            self.embeddings[embedder] = embed(self.text.tolist(), embedder)
+        return self.embeddings[embedder]
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Lets policies that share a part, such as a search for neighbours, share its work."""
+        if key not in self._computed:
+            self._computed[key] = compute()
+        return self._computed[key]  # type: ignore[no-any-return]

@@ -1,0 +1,39 @@
+"""A pandas or polars frame as a source. It is read as the same table in a file would be."""
+
+from typing import Any
+
+import polars as pl
+import polars.selectors as cs
+
+from routeaudit.config.source import Source
+from routeaudit.errors import InputError
+from routeaudit.readers.grid import ROW
+
+
+class FrameSource(Source):
+    """Its `path` only names it in messages."""
+
+    frame: Any
+
+    def grid(self) -> pl.DataFrame:
+        """As `read_grid` gives it. Rows are numbered by position, from 0."""
+        frame = self.frame if isinstance(self.frame, pl.DataFrame) else self._from_pandas()
+        if frame.is_empty():
+            raise InputError(self.path, "there are no rows of data", "Pass a frame that has some.")
+        flat = frame.select(~(cs.nested() | cs.binary() | cs.object()))
+        return flat.fill_nan(None).cast(pl.String).with_row_index(ROW)
+
+    def _from_pandas(self) -> pl.DataFrame:
+        indexed_by = [name for name in self.frame.index.names if name not in (None, *self.frame)]
+        frame = self.frame.reset_index(indexed_by) if indexed_by else self.frame
+        if frame.columns.nlevels > 1 or frame.columns.has_duplicates:
+            problem = "the columns have several levels, or two have one name"
+            raise InputError(self.path, problem, "Give each column a name of its own.")
+        return pl.DataFrame(
+            pl.Series(
+                str(name),
+                cells.astype("string").to_numpy(object, na_value=None).tolist(),
+                pl.String,
+            )
+            for name, cells in frame.items()
+        )

@@ -1,0 +1,111 @@
+"""What a routing study advises. The terminal, the page and the policy files all quote it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from routeaudit.results.storage import Pending
+from routeaudit.results.verdict import Comparison, Status
+
+Why = Literal[
+    "non_inferior",
+    "cheapest_is_best",
+    "cheapest_may_be_best",
+    "inferior",
+    "none_cheaper",
+    "few_tasks",
+    "alike",
+    "no_clear_saving",
+    "open",
+    "rivals_unmeasured",
+    "untestable",
+    "sequential",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    status: Status
+    strategy: str | None
+    """The one to run, where the status is PASS."""
+    sentence: str
+    why: Why
+    tests: dict[str, Comparison] = field(default_factory=dict)
+    """Each cheaper candidate against the frontier. Of two that play alike, the first is named."""
+    proven_false_accept: float | None = None
+    """For a cascade that passes: the highest rate of false accepts at which it still would."""
+    more_tasks: int | None = None
+    """How many more would likely decide it."""
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.sentence}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """How one strategy stands."""
+
+    status: Status
+    sentence: str
+    if_verified: Status | None = None
+    """Its status under a check that never errs, where it needs one and none is described."""
+    comparison: Comparison | None = None
+    in_words: str | None = None
+    """What its policy does."""
+    file: str | None = None
+    """Where its policy is saved, under `routing/`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement:
+    """A line of the terminal, and a card at the top of the page."""
+
+    question: str
+    status: Status
+    sentence: str
+    details: list[str] = field(default_factory=list)
+    """Shown on the page only."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """The part of any study's result that the terminal prints."""
+
+    headline: str
+    simulated: bool
+    statements: list[Statement] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recommendation:
+    headline: str
+    """The verdict's sentence."""
+    statements: list[Statement]
+    verdict: Verdict
+    if_verified: Verdict
+    """The verdict on cascades, were the check perfect. With a known check, it repeats `verdict`."""
+    policy: Assessment
+    """Of `policy.yaml`: the verdict's strategy, or the frontier alone where none passed."""
+    assessments: dict[str, Assessment]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PendingRouting(Pending):
+    verdict: Verdict
+    if_verified: Verdict
+    strategies: tuple[()] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequentialDecision:
+    """The outcome of `until_decided`: one strategy against the frontier."""
+
+    status: Status
+    sentence: str
+    strategy: str
+    frontier: str
+    tasks: int
+    available: int
+    comparison: Comparison | None
+    pass_rate: dict[Literal["strategy", "frontier"], float | None]
+    cost: dict[Literal["strategy", "frontier"], float | None]
+    simulated: bool

@@ -1,0 +1,100 @@
+"""Strategies that are tested against the frontier together, and so corrected for together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from routeaudit.results.routing import CHEAPEST, FRONTIER, SAVED, SINGLE
+from routeaudit.results.verdict import Comparison
+from routeaudit.routing.backtest import Backtest, Backtests
+from routeaudit.routing.fixed import FIXED
+from routeaudit.routing.pool import Pool
+from routeaudit.stats.comparison import Paired, compare
+from routeaudit.words import count, dollars, percent
+
+
+@dataclass(frozen=True)
+class Candidates:
+    backtests: Backtests
+    rows: list[Backtest]
+    unscored: list[str]
+    """Rivals that gaps rule out."""
+    conditional: bool = False
+    """Whether these are the cascades, under a check that is only assumed."""
+
+    @property
+    def pool(self) -> Pool:
+        return self.backtests.evidence.pool
+
+    @property
+    def margin(self) -> float:
+        return self.backtests.evidence.settings.margin
+
+    @property
+    def frontier(self) -> Backtest:
+        return self.backtests.played[FRONTIER]
+
+    @property
+    def frontier_model(self) -> str:
+        return self.pool.lineup.frontier.model
+
+    @cached_property
+    def stands_for(self) -> dict[str, str]:
+        """Two names for the same play are one candidate, under the name of the simpler."""
+        plays: dict[bytes, str] = {}
+        return {
+            row.name: plays.setdefault(row.passed.tobytes() + row.cost.tobytes(), row.name)
+            for row in sorted(self.rows, key=lambda row: _complexity(row.name))
+        }
+
+    @cached_property
+    def paired(self) -> dict[str, Paired]:
+        distinct = [row for row in self.rows if self.stands_for[row.name] == row.name]
+        return {row.name: row.against(self.frontier) for row in distinct}
+
+    @cached_property
+    def comparisons(self) -> dict[str, Comparison]:
+        return compare(self.paired, self.margin)
+
+    @cached_property
+    def cheaper(self) -> dict[str, Comparison]:
+        """Cheapest first."""
+        found = [(name, test) for name, test in self.comparisons.items() if test.cheaper]
+        return dict(sorted(found, key=lambda item: item[1].relative_cost or 0))
+
+    @cached_property
+    def rivals(self) -> list[str]:
+        return [name for name, paired in self.paired.items() if paired.may_pass]
+
+    @cached_property
+    def tests(self) -> dict[str, Comparison]:
+        return {name: test for name, test in self.cheaper.items() if name in self.rivals}
+
+    def amounts(self, row: Backtest, reference: Backtest) -> "Amounts | None":
+        """On the one task set, so that they are the table's. None where either has no row there."""
+        if not (self.backtests.get(row.name) and self.backtests.get(reference.name)):
+            return None
+        shared = self.pool.shared
+        own, theirs = (float(r.cost[shared].sum()) for r in (row, reference))
+        rates = (percent(float(r.passed[shared].mean().clip(0, 1))) for r in (row, reference))
+        return Amounts(
+            saved=percent(1 - own / theirs, 0) if theirs else "0%",
+            costs=f"{dollars(own)} against {dollars(theirs)}"
+            if self.pool.matrix.in_dollars
+            else "",
+            solved=f" of {count(int(shared.sum()), 'task')} against ".join(rates),
+        )
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """Two strategies' figures, in words."""
+
+    saved: str
+    costs: str
+    """Empty where there are only list prices."""
+    solved: str
+
+
+def _complexity(name: str) -> int:
+    kinds = [name in (CHEAPEST, FRONTIER), name.startswith(SINGLE), name in FIXED]
+    return [*kinds, name.startswith(SAVED), True].index(True)

@@ -1,0 +1,112 @@
+"""The learned ladder beside its baselines: what it is, what it saves, and how far to trust it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from routeaudit.arrays import Floats
+from routeaudit.config.verifier import PERFECT, Verifier
+from routeaudit.policy import Policy
+from routeaudit.results.routing import Baseline, LadderSummary, LearnedLadder
+from routeaudit.routing.break_even import verifier_limits
+from routeaudit.routing.evidence import Evidence
+from routeaudit.routing.ladder_learner import ladder_models, learn_ladder, rung_acceptance
+from routeaudit.routing.ladder_search import Curve, simple_ladders
+from routeaudit.routing.player import Ladders, play
+from routeaudit.routing.replay import held_out
+from routeaudit.stats.bootstrap import Bootstrap
+
+EXAMPLE_VERIFIERS = [
+    Verifier(false_accept=0.1),
+    Verifier(false_accept=0.25, false_reject=0.05),
+]
+CURVE_OFFSETS = np.linspace(-0.15, 0.1, 26).round(2)
+
+
+def summarise_ladder(evidence: Evidence, bootstrap: Bootstrap) -> LadderSummary:
+    own = UnderVerifier(evidence, evidence.settings.verifier)
+    examples = EXAMPLE_VERIFIERS if evidence.verifier == "unknown" else []
+    cases = [own, *(UnderVerifier(evidence, verifier) for verifier in examples)]
+    played = (own.per_task(held_out(own.by_fold(offset), evidence)) for offset in CURVE_OFFSETS)
+    points = {(float(cost.sum()), float(passed.mean())) for cost, passed in played}
+    simple, published = (
+        [*zip(curve.cost.tolist(), curve.quality.tolist(), strict=True)]
+        for curve in own.baselines.values()
+    )
+    return LadderSummary(
+        policies=[case.describe(bootstrap) for case in cases],
+        curves={"held_out": sorted(points), "simple": simple, "published": published},
+    )
+
+
+class UnderVerifier:
+    """The search and its baselines, for one pair of error rates."""
+
+    def __init__(self, evidence: Evidence, verifier: Verifier | None) -> None:
+        self.evidence, self.verifier, self.pool = evidence, verifier, evidence.pool
+        self.accepted = rung_acceptance(self.pool.on_shared, self.pool, verifier)
+        self.baselines = self._baselines()
+
+    def by_fold(self, offset: float = 0) -> list[Policy]:
+        return [learn_ladder(fold.training, self.verifier, offset) for fold in self.evidence.folds]
+
+    def per_task(self, ladders: Ladders) -> tuple[Floats, Floats]:
+        matrix = self.pool.on_shared
+        played = play(ladders.rows(self.pool.shared), self.accepted, matrix.cost)
+        return played.cost(matrix.cost), played.passed(matrix.passed)
+
+    def describe(self, bootstrap: Bootstrap) -> LearnedLadder:
+        pool, matrix, by_fold = self.pool, self.pool.on_shared, self.by_fold()
+        policy = learn_ladder(self.evidence.whole, self.verifier)
+        cost, passed = self.per_task(ladders := held_out(by_fold, self.evidence))
+        used = {step.model for found in [policy, *by_fold] for step in found.rule.steps}
+        at_equal_rate = {name: c.cost_of(passed.mean()) for name, c in self.baselines.items()}
+        false_reject, margin = (
+            (self.verifier or PERFECT).false_reject,
+            self.evidence.settings.margin,
+        )
+        return LearnedLadder(
+            verifier=policy.verifier,
+            in_words=policy.rule.in_words(),
+            pass_rate=bootstrap.rate(passed),
+            difference=bootstrap.difference(passed - matrix.passed[:, pool.frontier]),
+            cost=bootstrap.mean(cost).scaled(len(cost)),
+            relative_cost=bootstrap.mean(cost, matrix.cost[:, pool.frontier]),
+            baseline_costs={n: c if np.isfinite(c) else None for n, c in at_equal_rate.items()},
+            folds=len(by_fold),
+            folds_agreeing=sum(_main_models(found) == _main_models(policy) for found in by_fold),
+            unused=[step.model for step in pool.lineup.models if step.model not in used],
+            **vars(verifier_limits(ladders, pool, false_reject, margin)),
+        )
+
+    def _baselines(self) -> dict[Baseline, Curve]:
+        """In sample, with total cost. The published cascades are those that end on the frontier."""
+        matrix, models, frontier = self.pool.on_shared, ladder_models(self.pool), self.pool.frontier
+        simple = simple_ladders(models, frontier)
+        published = [ladder for ladder in simple if ladder[-1] == frontier or ladder == simple[0]]
+        # Each is the start of the price-order ladder, and then one last model.
+        played = play(Ladders.fixed(len(matrix), models), self.accepted, matrix.cost)
+        tried, kept = played.tried[0], played.kept[0]
+
+        def total(ladder: Sequence[int], chance: Floats, values: Floats) -> float:
+            before = models[: len(ladder) - 1]
+            earlier = np.einsum("ij,ij", chance[:, : len(before)], values[:, before])
+            return float(earlier + tried[:, len(before)] @ values[:, ladder[-1]])
+
+        values = {
+            ladder: (
+                total(ladder, kept, matrix.passed) / len(matrix),
+                total(ladder, tried, matrix.cost),
+            )
+            for ladder in simple
+        }
+        steps = [matrix.step(model) for model in range(len(matrix.models))]
+        return {
+            "simple": Curve.of(values, steps),
+            "published": Curve.of({ladder: values[ladder] for ladder in published}, steps),
+        }
+
+
+def _main_models(policy: Policy) -> list[str]:
+    """The models, in order, of the ladder that most tasks take."""
+    return [step.model for step in max(policy.ladders or [], key=lambda one: one.share).steps]

@@ -1,0 +1,49 @@
+"""The job that embeds the tasks' text, through a cache by text and model."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from routeaudit.arrays import Floats
+from routeaudit.config.routing import EMBEDDINGS, TFIDF
+from routeaudit.files import digest, write_json
+from routeaudit.policy.text import embed
+from routeaudit.routing.embeddings import embed_study
+
+_KEPT_EVERY = 2048
+
+
+def embed_tasks(
+    outcomes: Path, tasks: Path, embedder: str, seed: int, vectors: Path, control: Path
+) -> None:
+    """Where a task has no text, the array is empty."""
+    cells = pl.read_parquet(outcomes, columns=["task", "replicate"])
+    through = embed if embedder == TFIDF else _cached
+    found = embed_study(cells, pl.read_parquet(tasks), embedder, seed, through)
+    np.save(vectors, found.vectors if found else np.empty(0))
+    write_json(control, found and found.control)
+
+
+def _cached(texts: Sequence[str], model: str) -> Floats:
+    keys = [digest([model, text]) for text in texts]
+    EMBEDDINGS.parent.mkdir(exist_ok=True)
+    with closing(sqlite3.connect(EMBEDDINGS, timeout=60)) as cache, cache:
+        cache.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
+        stored = {
+            key: blob
+            for key in keys
+            for (blob,) in cache.execute("SELECT vector FROM vectors WHERE key = ?", [key])
+        }
+        new = [*{k: text for k, text in zip(keys, texts, strict=True) if k not in stored}.items()]
+        # Kept as it goes, so that an interrupted run loses little.
+        for start in range(0, len(new), _KEPT_EVERY):
+            batch = dict(new[start : start + _KEPT_EVERY])
+            rows = [*zip(batch, map(bytes, embed([*batch.values()], model)), strict=True)]
+            cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+            cache.commit()
+            stored |= rows
+    return np.array([np.frombuffer(stored[key], np.float32) for key in keys])

@@ -1,0 +1,20 @@
+"""Writing a routing study's files. The workflow and `Audit.save` write the same ones."""
+
+from pathlib import Path
+
+from routeaudit.files import write_json
+from routeaudit.routing.recommendation import POLICY_FILE
+from routeaudit.routing.spreadsheet import strategies_table
+from routeaudit.routing.study import RoutingStudy
+from routeaudit.tables.export import write_csv
+
+
+def save_routing(study: RoutingStudy, folder: Path) -> None:
+    result = study.result
+    (folder / "policies").mkdir(parents=True, exist_ok=True)
+    write_json(folder / "metrics.json", result)
+    write_csv(folder / "strategies.csv", strategies_table(result), result.simulated)
+    study.policy.save(folder / POLICY_FILE)
+    for name, assessment in result.assessments.items():
+        if assessment.file:
+            study.policies[name].save(folder / assessment.file)
