@@ -4,11 +4,11 @@ from pathlib import Path
 
 import yaml
 
+from routeaudit.collect.coding import runs
+from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.progress import Stock
 from routeaudit.config.study import Study
 from routeaudit.files import HOME
-from routeaudit.harness.collect import runs
-from routeaudit.harness.collect.order import Order
-from routeaudit.harness.collect.stock import Stock
 from routeaudit.tables.toy import toys
 
 CHALLENGES = 500

@@ -15,11 +15,11 @@ from itertools import cycle
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from routeaudit.harness.grader import Grader
-from routeaudit.harness.sandbox import Sandboxes
-from routeaudit.harness.workspace import open_workspace
 from routeaudit.readers.agent_steps import steps_of
 from routeaudit.readers.mini_swe_agent import read_runs
+from routeaudit.sandbox.backends import Sandboxes
+from routeaudit.sandbox.grader import Grader
+from routeaudit.sandbox.workspace import open_workspace
 from routeaudit.tables.toy import Toy, toys
 
 HEREDOC = re.compile(r"(<<-?\s*['\"]?(\w+)['\"]?[^\n]*)\n.*?(\n\2\b|\Z)", re.DOTALL)

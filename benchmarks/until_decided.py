@@ -15,13 +15,13 @@ from scipy.stats import binom
 from tabulate import tabulate
 
 from matrices import POOL, leaderboard
+from routeaudit.collect.until_decided.comparison import Contest, Pair
+from routeaudit.collect.until_decided.decision import finding
+from routeaudit.collect.until_decided.stopping import differences, tasks_to_go, until_decided
 from routeaudit.config.collect import Collect
 from routeaudit.config.policy import Policy
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
-from routeaudit.harness.collect.contest import Contest, Pair
-from routeaudit.harness.collect.decision import finding
-from routeaudit.harness.collect.stopping import differences, tasks_to_go, until_decided
 from routeaudit.stats.normal import wilson
 
 ORDERS, MARGIN, BATCH = 1000, Routing().margin, Collect.model_fields["batch"].default

@@ -4,9 +4,9 @@ from os import getpid
 from time import time_ns
 
 from routeaudit.config.source import Source
-from routeaudit.harness.collect.order import Order
-from routeaudit.harness.collect.stock import Stock
-from routeaudit.harness.live import require_live
+from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.progress import Stock
+from routeaudit.collect.requirements import require_live
 from routeaudit.tables.challenges import TOY, spec_files
 from routeaudit.workflow.archive import packable
 
@@ -44,7 +44,7 @@ if wire.live:
             wire.conda("live")
         params:
             **wire.job(
-                "harness.collect.jobs:open_run", order=ORDER, outcomes=study.outcomes, spends=True
+                "collect.coding.jobs:open_run", order=ORDER, outcomes=study.outcomes, spends=True
             ),
             # Every live run tries again whatever the last one left undone.
             started=time_ns(),
@@ -64,7 +64,7 @@ if wire.live:
             wire.conda("live")
         params:
             **wire.job(
-                "harness.collect.jobs:buy_challenge", order=ORDER, owner=getpid(), spends=True
+                "collect.coding.jobs:buy_challenge", order=ORDER, owner=getpid(), spends=True
             ),
         shell:
             RUN_JOB
@@ -81,7 +81,7 @@ if wire.live:
         threads: study.collect.batch
         params:
             **wire.job(
-                "harness.collect.batches:buy_until_decided",
+                "collect.until_decided.batches:buy_until_decided",
                 order=ORDER,
                 owner=getpid(),
                 workers=min(study.collect.batch, CORES),
@@ -104,7 +104,7 @@ if DUE:
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("harness.collect.remarks:close_run", order=ORDER, spends=True),
+            **wire.job("collect.coding.remarks:close_run", order=ORDER, spends=True),
         shell:
             RUN_JOB
 
@@ -127,7 +127,7 @@ rule export_ledger:
         wire.conda("analysis")
     params:
         **wire.job(
-            "harness.collect.export:export",
+            "collect.coding.export:export",
             reads=ORDER_SOURCES,
             order=ORDER,
         ),
@@ -153,7 +153,9 @@ if ORDER.contest:
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("harness.collect.decision:write_decision", reads=ORDER_SOURCES, order=ORDER),
+            **wire.job(
+                "collect.until_decided.decision:write_decision", reads=ORDER_SOURCES, order=ORDER
+            ),
         shell:
             RUN_JOB
 

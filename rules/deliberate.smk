@@ -3,9 +3,9 @@
 from os import getpid
 from time import time_ns
 
-from routeaudit.harness.deliberation.holdings import RUN, Holdings
-from routeaudit.harness.ledger import Ledger
-from routeaudit.harness.live import require_live
+from routeaudit.collect.deliberation.holdings import RUN, Holdings
+from routeaudit.ledger.store import Ledger
+from routeaudit.collect.requirements import require_live
 from routeaudit.workflow.archive import packable
 
 RUNS = Holdings(Ledger(study.deliberate.ledger), RUN)
@@ -31,7 +31,7 @@ if wire.live:
             wire.conda("live")
         params:
             **wire.job(
-                "harness.deliberation.jobs:buy_runs",
+                "collect.deliberation.jobs:buy_runs",
                 spends=True,
                 owner=getpid(),
                 experiment=EXPERIMENT | {"settings": study.deliberate},
@@ -61,7 +61,7 @@ rule write_traces:
         wire.conda("analysis")
     params:
         **wire.job(
-            "harness.deliberation.traces:write_traces",
+            "collect.deliberation.traces:write_traces",
             reads=study.deliberate.problems,
             experiment=EXPERIMENT | {"settings": study.deliberate.for_reading()},
             study=study.study,

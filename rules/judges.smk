@@ -3,9 +3,9 @@
 from os import getpid
 from time import time_ns
 
-from routeaudit.harness.deliberation.holdings import VERDICT, Holdings
-from routeaudit.harness.ledger import Ledger
-from routeaudit.harness.live import require_live
+from routeaudit.collect.deliberation.holdings import VERDICT, Holdings
+from routeaudit.ledger.store import Ledger
+from routeaudit.collect.requirements import require_live
 from routeaudit.workflow.archive import packable
 
 JUDGES = study.judges.following(study.deliberate or study.collect)
@@ -27,7 +27,7 @@ if wire.live:
             wire.conda("live")
         params:
             **wire.job(
-                "harness.deliberation.jobs:buy_verdicts",
+                "collect.deliberation.jobs:buy_verdicts",
                 spends=True,
                 owner=getpid(),
                 settings=JUDGES,
@@ -56,7 +56,7 @@ rule write_verdicts:
         wire.conda("analysis")
     params:
         **wire.job(
-            "harness.deliberation.judging:write_verdicts",
+            "collect.deliberation.judging:write_verdicts",
             settings={"models": JUDGES.models, "ledger": JUDGES.ledger},
             registry=study.known_models,
             study=study.study,

@@ -20,7 +20,7 @@ if study.stamp:
             wire.conda("live")
         params:
             **wire.job(
-                "harness.stamp.replay:check_replay",
+                "collect.stamp.replay:check_replay",
                 reads=SPEC_SOURCES,
                 order=ORDER,
                 settings=study.stamp,
@@ -38,7 +38,7 @@ if study.stamp:
         conda:
             wire.conda("live")
         params:
-            **wire.job("harness.stamp.replay:stamp_challenge", order=ORDER, settings=study.stamp),
+            **wire.job("collect.stamp.replay:stamp_challenge", order=ORDER, settings=study.stamp),
         shell:
             RUN_JOB
 
@@ -59,7 +59,7 @@ rule export_steps:
         wire.conda("analysis")
     params:
         **wire.job(
-            "harness.stamp.table:export_steps",
+            "collect.stamp.table:export_steps",
             reads=SPEC_SOURCES,
             order=ORDER,
             stamps=STAMPS / "challenges" if study.stamp else None,

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from routeaudit.collect.deliberation.experiment import Experiment
+from routeaudit.collect.deliberation.jobs import buy_runs
+from routeaudit.collect.deliberation.traces import write_traces
 from routeaudit.config.registry import Price
-from routeaudit.harness.deliberation.experiment import Experiment
-from routeaudit.harness.deliberation.jobs import buy_runs
-from routeaudit.harness.deliberation.traces import write_traces
-from routeaudit.harness.scripted.server import Answer, ScriptedServer
+from routeaudit.llm.scripted import Answer, ScriptedServer
 
 PRICE = {"input": 1, "output": 2}
 

@@ -3,12 +3,12 @@ from itertools import count, cycle
 
 import pytest
 
+from routeaudit.collect.deliberation.problems import read_problems
+from routeaudit.collect.deliberation.prompts import approves, read_poll
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
-from routeaudit.harness.deliberation.problems import read_problems
-from routeaudit.harness.deliberation.prompts import approves, read_poll
-from routeaudit.harness.journal import Journal
-from routeaudit.harness.scripted.server import Answer
+from routeaudit.ledger.journal import Journal
+from routeaudit.llm.scripted import Answer
 
 ARMS = ["argmax", "single", "lock", "calibrated", "vote"]
 

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 import yaml
 
+from routeaudit.collect.deliberation.judging import read_verdict
 from routeaudit.files import HOME
-from routeaudit.harness.deliberation.judging import read_verdict
 
 
 def audited(folder, metric):

@@ -9,11 +9,11 @@ import polars as pl
 import pytest
 import yaml
 
+from routeaudit.collect.coding.scripted import respond
 from routeaudit.config.registry import Price
 from routeaudit.files import HOME, files_under
-from routeaudit.harness.journal import Journal, calls
-from routeaudit.harness.scripted.coder import respond
-from routeaudit.harness.scripted.server import Answer, ScriptedServer
+from routeaudit.ledger.journal import Journal, calls
+from routeaudit.llm.scripted import Answer, ScriptedServer
 
 KEY = "sk-planted-8d41c07be95a2f63"
 OUTCOMES = "results/toy/collect/outcomes.parquet"

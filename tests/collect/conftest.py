@@ -1,7 +1,7 @@
 import pytest
 
 from collect.shop import KEY, PRICES, Shop, scripted
-from routeaudit.harness.scripted.server import ScriptedServer
+from routeaudit.llm.scripted import ScriptedServer
 
 
 @pytest.fixture

@@ -6,16 +6,16 @@ from pathlib import Path
 import polars as pl
 import yaml
 
+from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.export import export
+from routeaudit.collect.coding.jobs import buy_challenge, open_run
+from routeaudit.collect.coding.progress import Stock
+from routeaudit.collect.coding.prompts import SUBMIT
 from routeaudit.config.registry import Price
 from routeaudit.config.study import Study
 from routeaudit.files import read_json
-from routeaudit.harness.collect.export import export
-from routeaudit.harness.collect.jobs import buy_challenge, open_run
-from routeaudit.harness.collect.order import Order
-from routeaudit.harness.collect.prompts import SUBMIT
-from routeaudit.harness.collect.stock import Stock
-from routeaudit.harness.journal import Journal
-from routeaudit.harness.scripted.server import Answer
+from routeaudit.ledger.journal import Journal
+from routeaudit.llm.scripted import Answer
 from routeaudit.tables.toy import toys
 
 KEY = "sk-planted-5f1c9a7e3b2d4086"

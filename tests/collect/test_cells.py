@@ -9,13 +9,13 @@ from dataclasses import replace
 import pytest
 
 from collect.shop import scripted, step_of, toy_of
+from routeaudit.collect.coding.jobs import buy_challenge, open_run
+from routeaudit.collect.coding.prompts import SUBMIT
+from routeaudit.collect.validation import inspect
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
-from routeaudit.harness.collect.integrity import inspect
-from routeaudit.harness.collect.jobs import buy_challenge, open_run
-from routeaudit.harness.collect.prompts import SUBMIT
-from routeaudit.harness.faults import Halt
-from routeaudit.harness.scripted.server import Answer
+from routeaudit.llm.faults import Halt
+from routeaudit.llm.scripted import Answer
 from routeaudit.tables.toy import toys
 
 pytestmark = pytest.mark.sandboxed

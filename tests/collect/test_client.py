@@ -10,16 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collect.shop import KEY, PRICES, registry
+from routeaudit.collect import preflight
+from routeaudit.collect.client import Client
 from routeaudit.config.registry import Price, Registry
 from routeaudit.config.spending import Spending
 from routeaudit.files import files_under
-from routeaudit.harness import preflight
-from routeaudit.harness.client import Client
-from routeaudit.harness.faults import BudgetStop, ContextFull, Halt, ProviderFault
-from routeaudit.harness.journal import Forecast
-from routeaudit.harness.reply import charge_for
-from routeaudit.harness.scripted.server import Answer
-from routeaudit.harness.serving import is_local
+from routeaudit.ledger.journal import Forecast
+from routeaudit.llm.faults import BudgetStop, ContextFull, Halt, ProviderFault
+from routeaudit.llm.reply import charge_for
+from routeaudit.llm.scripted import Answer
+from routeaudit.llm.serving import is_local
 
 HELLO = [{"role": "user", "content": "Hello."}]
 BUSY = Answer("Slow down", status=429, headers={"Retry-After": "0.01"})

@@ -10,14 +10,14 @@ import pytest
 import yaml
 
 from collect.shop import PRICES, scripted, toy_of
+from routeaudit.collect.coding.jobs import client_for
 from routeaudit.config.registry import Price
 from routeaudit.errors import InputError
 from routeaudit.files import read_json
-from routeaudit.harness import meter
-from routeaudit.harness.collect.jobs import client_for
-from routeaudit.harness.faults import Halt, LanePaused
-from routeaudit.harness.scripted.server import Answer
 from routeaudit.lanes.concordance import concordance
+from routeaudit.ledger import meter
+from routeaudit.llm.faults import Halt, LanePaused
+from routeaudit.llm.scripted import Answer
 
 pytestmark = pytest.mark.sandboxed
 

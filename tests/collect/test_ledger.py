@@ -7,16 +7,16 @@ from pathlib import Path
 
 import pytest
 
+from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.progress import Stock
+from routeaudit.collect.coding.runs import Run, file_run, read_transcript
+from routeaudit.collect.validation import inspect
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.files import digest
-from routeaudit.harness.collect.integrity import inspect
-from routeaudit.harness.collect.order import Order
-from routeaudit.harness.collect.runs import Run, file_run, read_transcript
-from routeaudit.harness.collect.stock import Stock
-from routeaudit.harness.journal import Journal, calls
-from routeaudit.harness.ledger import Ledger, Record
-from routeaudit.harness.reconciliation import reconcile
+from routeaudit.ledger.journal import Journal, calls
+from routeaudit.ledger.reconciliation import reconcile
+from routeaudit.ledger.store import Ledger, Record
 
 
 @pytest.fixture

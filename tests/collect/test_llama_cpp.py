@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 import httpx
 import pytest
 
-from routeaudit.harness.client import Client
-from routeaudit.harness.collect.integrity import inspect
-from routeaudit.harness.faults import Halt
+from routeaudit.collect.client import Client
+from routeaudit.collect.validation import inspect
+from routeaudit.llm.faults import Halt
 
 MODEL = os.environ.get("ROUTEAUDIT_GGUF")
 pytestmark = pytest.mark.skipif(not MODEL, reason="no model for llama.cpp: set ROUTEAUDIT_GGUF")

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from routeaudit.collect.coding.modes import Cell, wanted
 from routeaudit.errors import InputError
-from routeaudit.harness.collect.modes import Cell, wanted
 
 TASKS = [f"task-{number}" for number in range(2000)]
 

@@ -8,17 +8,17 @@ import yaml
 
 from collect.shop import scripted, toy_of
 from matrices import cells_of, scored
+from routeaudit.collect.coding.jobs import open_run
+from routeaudit.collect.until_decided.batches import buy_until_decided
+from routeaudit.collect.until_decided.comparison import Contest, Pair
+from routeaudit.collect.until_decided.decision import decision_of, finding
+from routeaudit.collect.until_decided.stopping import tasks_to_go, until_decided
 from routeaudit.config.policy import fingerprint
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
 from routeaudit.errors import InputError
 from routeaudit.files import read_json
-from routeaudit.harness.collect.batches import buy_until_decided
-from routeaudit.harness.collect.contest import Contest, Pair
-from routeaudit.harness.collect.decision import decision_of, finding
-from routeaudit.harness.collect.jobs import open_run
-from routeaudit.harness.collect.stopping import tasks_to_go, until_decided
-from routeaudit.harness.scripted.server import Answer
+from routeaudit.llm.scripted import Answer
 
 pytestmark = pytest.mark.sandboxed
 

@@ -19,10 +19,10 @@ import psutil
 import pytest
 
 from collect.shop import KEY, scripted, toy_of
+from routeaudit.collect.coding.jobs import open_run
+from routeaudit.collect.validation import inspect
 from routeaudit.files import digest, files_under, read_json
-from routeaudit.harness.collect.integrity import inspect
-from routeaudit.harness.collect.jobs import open_run
-from routeaudit.harness.scripted.server import Answer
+from routeaudit.llm.scripted import Answer
 
 pytestmark = pytest.mark.sandboxed
 
@@ -116,8 +116,8 @@ def test_a_live_run_needs_a_budget_and_a_good_key(routeaudit, shop):
 
 
 def test_scoring_a_ledger_imports_nothing_of_the_live_extra():
-    modules = "export stock remarks plan integrity".split()
-    code = "".join(f"import routeaudit.harness.collect.{name}\n" for name in modules)
+    modules = "coding.export coding.progress coding.remarks coding.plan validation".split()
+    code = "".join(f"import routeaudit.collect.{name}\n" for name in modules)
     code += "import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"filelock", "httpx", "minisweagent", "psutil", "swebench", "tenacity"} & {*loaded}
@@ -150,7 +150,7 @@ def test_runs_killed_at_random_moments_lose_nothing_and_buy_nothing_twice(routea
     order, ticket = shop.order, shop.folder / "ticket"
     open_run(order, [], ticket)
     job = [sys.executable, "-m", "routeaudit.workflow.job"]
-    job.append("routeaudit.harness.collect.jobs:buy_challenge")
+    job.append("routeaudit.collect.coding.jobs:buy_challenge")
     workflow = [Path(sys.executable).with_name("routeaudit"), *RUN, "--live", "--cores", "1"]
     kills, finished = 0, {}
     while kills < 22:

@@ -10,7 +10,7 @@ from routeaudit.config.registry import Price, Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import read_json
-from routeaudit.harness.scripted.server import Answer, ScriptedServer
+from routeaudit.llm.scripted import Answer, ScriptedServer
 from routeaudit.readers.attempts import import_attempts
 
 LOG = """\

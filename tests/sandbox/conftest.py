@@ -6,7 +6,7 @@ from threading import Thread
 
 import pytest
 
-from routeaudit.harness.sandbox import Sandboxes
+from routeaudit.sandbox.backends import Sandboxes
 from routeaudit.tables.toy import toys
 
 PROBES = {

@@ -6,8 +6,8 @@ import venv
 
 import pytest
 
-from routeaudit.harness.grading import grade
-from routeaudit.harness.workspace import open_workspace
+from routeaudit.sandbox.grading import grade
+from routeaudit.sandbox.workspace import open_workspace
 from routeaudit.tables.challenges import load_challenges
 
 pytestmark = pytest.mark.sandboxed

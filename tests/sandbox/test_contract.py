@@ -12,10 +12,10 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from routeaudit.harness.grading import grade
-from routeaudit.harness.sandbox import Sandbox, SandboxError
-from routeaudit.harness.sandbox.shell import MAX_OUTPUT
-from routeaudit.harness.workspace import open_workspace
+from routeaudit.sandbox.backends import Sandbox, SandboxError
+from routeaudit.sandbox.backends.shell import MAX_OUTPUT
+from routeaudit.sandbox.grading import grade
+from routeaudit.sandbox.workspace import open_workspace
 
 ODD_COMMANDS = ["cat", "echo 'unclosed", "kill $$", "echo a\0b", "#" * 200_000]
 
@@ -120,7 +120,7 @@ def test_closing_ends_even_a_daemon(any_sandboxes, challenge, nap):
 def test_nothing_outlives_a_killed_owner(any_sandboxes, nap):
     owner = f"""
 from pathlib import Path
-from routeaudit.harness.sandbox import Sandboxes
+from routeaudit.sandbox.backends import Sandboxes
 from routeaudit.tables.toy import toys
 sandboxes = Sandboxes({any_sandboxes.backend!r}, Path({str(any_sandboxes.pins)!r}))
 with sandboxes.open(toys()[0].challenge) as sandbox:

@@ -6,10 +6,10 @@ from base64 import b64encode
 import pytest
 
 from routeaudit.errors import InputError
-from routeaudit.harness.grader import Grader
-from routeaudit.harness.grading import TIMED_OUT, eval_script, grade, judge
-from routeaudit.harness.sandbox import SandboxError
-from routeaudit.harness.workspace import open_workspace
+from routeaudit.sandbox.backends import SandboxError
+from routeaudit.sandbox.grader import Grader
+from routeaudit.sandbox.grading import TIMED_OUT, eval_script, grade, judge
+from routeaudit.sandbox.workspace import open_workspace
 from routeaudit.tables.toy import toys
 
 pytestmark = pytest.mark.sandboxed
@@ -103,7 +103,7 @@ def test_script_and_verdicts_equal_swebenchs_own(sandboxes, vary, tmp_path):
 
 
 def test_the_grader_loads_without_swebenchs_heavy_half():
-    code = "import sys, routeaudit.harness.grading; print({'datasets', 'dotenv'} & {*sys.modules})"
+    code = "import sys, routeaudit.sandbox.grading; print({'datasets', 'dotenv'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

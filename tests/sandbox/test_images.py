@@ -6,8 +6,8 @@ import os
 import pytest
 
 from routeaudit.errors import InputError
-from routeaudit.harness.sandbox import SandboxError, Sandboxes, docker
-from routeaudit.harness.sandbox.images import registry_digest, repository_of
+from routeaudit.sandbox.backends import SandboxError, Sandboxes, docker
+from routeaudit.sandbox.backends.images import registry_digest, repository_of
 
 OLD, NEW = "sha256:" + "a" * 64, "sha256:" + "b" * 64
 

@@ -4,9 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from routeaudit.harness.grader import Grader
-from routeaudit.harness.sandbox import Sandboxes
-from routeaudit.harness.workspace import open_workspace
+from routeaudit.sandbox.backends import Sandboxes
+from routeaudit.sandbox.grader import Grader
+from routeaudit.sandbox.workspace import open_workspace
 from routeaudit.tables.challenges import Challenge
 
 pytestmark = pytest.mark.sandboxed

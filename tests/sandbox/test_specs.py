@@ -9,7 +9,7 @@ import pytest
 
 from routeaudit.errors import InputError
 from routeaudit.files import HOME
-from routeaudit.harness.grader import Grader
+from routeaudit.sandbox.grader import Grader
 from routeaudit.tables.challenges import Challenge, load_challenge, load_challenges, nested_order
 
 

@@ -7,16 +7,16 @@ import polars as pl
 import pytest
 import yaml
 
+from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.progress import Stock
+from routeaudit.collect.coding.runs import TRANSCRIPT
+from routeaudit.collect.stamp.replay import check_replay, stamp_challenge
+from routeaudit.collect.stamp.table import export_steps
 from routeaudit.config.stamp import Stamp
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.files import HOME
-from routeaudit.harness.collect.order import Order
-from routeaudit.harness.collect.runs import TRANSCRIPT
-from routeaudit.harness.collect.stock import Stock
-from routeaudit.harness.grading import grade
-from routeaudit.harness.stamp.replay import check_replay, stamp_challenge
-from routeaudit.harness.stamp.table import export_steps
+from routeaudit.sandbox.grading import grade
 from routeaudit.tables.toy import toys
 
 pytestmark = pytest.mark.sandboxed

@@ -2,9 +2,9 @@ import venv
 
 import pytest
 
-from routeaudit.harness.diffs import changes_source
-from routeaudit.harness.testbed import GIT, open_testbed
-from routeaudit.harness.workspace import TreeLost, open_workspace
+from routeaudit.sandbox.diffs import changes_source
+from routeaudit.sandbox.testbed import GIT, open_testbed
+from routeaudit.sandbox.workspace import TreeLost, open_workspace
 
 pytestmark = pytest.mark.sandboxed
 

@@ -9,7 +9,7 @@ import pytest
 from collect.shop import KEY, PRICES, Shop, scripted
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
-from routeaudit.harness.scripted.server import ScriptedServer
+from routeaudit.llm.scripted import ScriptedServer
 from routeaudit.tables.toy import toys
 from routeaudit.workflow.archive import attachments
 

@@ -92,8 +92,8 @@ def _commits(repository: Path, args: Namespace) -> Candidates:
 
     from tqdm import tqdm
 
-    from routeaudit.harness.commits import Commit, Project, Unfit
-    from routeaudit.harness.sandbox import Backend, SandboxError, Sandboxes
+    from routeaudit.sandbox.backends import Backend, SandboxError, Sandboxes
+    from routeaudit.sandbox.commits import Commit, Project, Unfit
 
     def make(commit: Commit) -> "Challenge | str":
         try:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from routeaudit.errors import InputError
-from routeaudit.harness.ledger import Ledger
+from routeaudit.ledger.store import Ledger
 
 if TYPE_CHECKING:
     from routeaudit.config.study import Study

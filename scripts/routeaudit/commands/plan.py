@@ -18,14 +18,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     from tabulate import tabulate
 
+    from routeaudit.collect.coding.experiment import Order
+    from routeaudit.collect.coding.free_lanes import lane_remarks, refusals
+    from routeaudit.collect.coding.plan import cells_due, labels_due
+    from routeaudit.collect.coding.progress import Stock
+    from routeaudit.collect.coding.remarks import headroom
+    from routeaudit.collect.until_decided import outlook
     from routeaudit.config.study import Study
-    from routeaudit.harness.collect import outlook
-    from routeaudit.harness.collect.free_lanes import lane_remarks, refusals
-    from routeaudit.harness.collect.order import Order
-    from routeaudit.harness.collect.plan import cells_due, labels_due
-    from routeaudit.harness.collect.remarks import headroom
-    from routeaudit.harness.collect.stock import Stock
-    from routeaudit.harness.journal import Journal
+    from routeaudit.ledger.journal import Journal
     from routeaudit.workflow.wiring import study_file_of
 
     study = Study.load(study_file_of(args.study))

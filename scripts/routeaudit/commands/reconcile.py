@@ -37,8 +37,8 @@ def main(args: Namespace) -> int:
     from pydantic_core import to_jsonable_python
     from tabulate import tabulate
 
-    from routeaudit.harness.lines import Lines
-    from routeaudit.harness.reconciliation import calls_between, reconcile
+    from routeaudit.ledger.lines import Lines
+    from routeaudit.ledger.reconciliation import calls_between, reconcile
 
     ledger, _ = open_ledger(args.source)
     if args.start and args.end and args.start >= args.end:

@@ -11,9 +11,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from routeaudit.harness.collect.integrity import OPTIONAL, inspect
-    from routeaudit.harness.collect.order import Order
-    from routeaudit.harness.collect.stock import Stock
+    from routeaudit.collect.coding.experiment import Order
+    from routeaudit.collect.coding.progress import Stock
+    from routeaudit.collect.validation import OPTIONAL, inspect
 
     ledger, study = open_ledger(args.source)
     found = inspect(ledger)

@@ -1,0 +1,1 @@
+"""Collection: the metered client, the buying loop, and what each paying stage buys."""

@@ -1,0 +1,1 @@
+"""Coding runs: challenges in, graded runs in the ledger, outcome tables out."""

@@ -1,0 +1,100 @@
+"""What a reader of the verdict must know about how far collection got, and the job that says it."""
+
+import math
+import sys
+from pathlib import Path
+
+from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.free_lanes import lane_remarks
+from routeaudit.collect.coding.progress import Stock
+from routeaudit.files import digest
+from routeaudit.ledger.journal import Journal
+from routeaudit.words import count, dollars, listing
+
+
+def close_run(order: Order, state: Path) -> None:
+    stock, journal = Stock(order), Journal(order.ledger.journal(order.study))
+    spent = f"The study has spent {dollars(journal.spent)} of {dollars(order.settings.cap)}."
+    print(spent, *remarks_on(stock, journal), sep="\n", file=sys.stderr)
+    stock.write_state(state)
+
+
+def remarks_on(stock: Stock, journal: Journal) -> list[str]:
+    said = [*_shortfall(stock, journal), *_faults(stock, journal), *lane_remarks(stock, journal)]
+    if unknown := journal.unknown:
+        said.append(
+            f"No cost came back for {count(len(unknown), 'call')}. The budget counts the worst "
+            f"case, {dollars(sum(unknown))}, and no model is charged with it."
+        )
+    runs = [bought.run for bought in stock.runs()]
+    ran = {run.model for run in runs} & {*stock.order.models}
+    if ran and stock.order.frontier in {*stock.order.models} - ran:
+        said.append(
+            f"{stock.order.frontier} has run on no task yet, so nothing is compared with it."
+        )
+    if mute := [run.model for run in runs if run.stop == "no_command"]:
+        said.append(
+            f"{count(len(mute), 'run')} of {listing(sorted({*mute}))} gave no command, and failed. "
+            "If the server has no tool calls, set tool_calls: false."
+        )
+    if unbilled := sorted({run.model for run in runs if run.cost and not run.billed_cost}):
+        said.append(
+            f"No bill came with the replies of {listing(unbilled)}, so those costs are tokens "
+            "at the registry's prices."
+        )
+    return said
+
+
+def headroom(order: Order) -> list[str]:
+    """Where the cap is small beside what one call sets aside."""
+    replies = {o.name: o.price.of(0, o.request["max_tokens"]) for o in order.offers}
+    name, cap = max(replies, key=replies.__getitem__, default=""), order.settings.max_cost
+    if not cap or replies.get(name, 0) < cap / 10:
+        return []
+    return [
+        f"Each call to {name} needs {dollars(replies[name])} of the budget to be free, for its "
+        "longest reply. A lower max_tokens needs less."
+    ]
+
+
+def _shortfall(stock: Stock, journal: Journal) -> list[str]:
+    shelves, cap = stock.shelves, stock.order.settings.max_cost
+    if not (left := len(stock.due)):
+        return []
+    progress = f"{len(shelves) - left:,} of {count(len(shelves), 'challenge')} complete"
+    if cap is not None and cap in journal.budget_stops.values():
+        stopped = f"The budget of {dollars(cap)} stopped collection with {progress}."
+        needed = dollars(math.ceil(100 * journal.cap_needed) / 100)
+        further = f" The next step needs {needed}." * (journal.cap_needed > cap)
+        said = [f"{stopped} A higher max_cost resumes it.{further}", *headroom(stock.order)]
+    else:
+        said = [f"The ledger has {progress}. Run routeaudit plan to see what --live would buy."]
+    if stale := stock.stale():
+        changed = listing(sorted({anchor for anchors in stale.values() for anchor in anchors}))
+        said.append(f"Stale, and so not scored: {count(len(stale), 'cell')} (changed: {changed}).")
+    pictured = {c.model for shelf in shelves if shelf.challenge.multimodal for c in shelf.missing}
+    if waiting := sorted(pictured - stock.may_see_pictures()):
+        said.append(
+            f"Challenges with pictures wait for {listing(waiting)} to finish those without. "
+            "The setting multimodal_coverage says how many."
+        )
+    return said
+
+
+def _faults(stock: Stock, journal: Journal) -> list[str]:
+    due = stock.due
+    identities = [s.identity(cell) for s in due for cell in [*s.missing, *s.ungraded]]
+    identities += [{"task": shelf.task} for shelf in due if not shelf.bought]
+    faults = [journal.faults[key] for key in map(digest, identities) if key in journal.faults]
+    said = []
+    if faults:
+        reasons = listing(sorted({fault["reason"].removesuffix("_error") for fault in faults}))
+        said.append(
+            f"{count(len(faults), 'attempt')} broke ({reasons}). That is no model's failure, "
+            "and the next live run tries again."
+        )
+    if unsound := [s.task for s in due if s.task in journal.unsound and not s.bought]:
+        said.append(
+            f"Skipped, as their tests don't tell the known fix from no fix: {listing(unsound)}."
+        )
+    return said

@@ -1,0 +1,80 @@
+"""The jobs that check a replay's inputs, and stamp one challenge's runs."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.progress import Shelf, Stock
+from routeaudit.collect.stamp.captures import Stamps, whole_transcript
+from routeaudit.config.stamp import Stamp
+from routeaudit.errors import InputError
+from routeaudit.sandbox.backends import SandboxError
+from routeaudit.sandbox.grader import Grader
+from routeaudit.sandbox.testbed import base_tree
+from routeaudit.tables.challenges import load_challenge
+from routeaudit.words import count
+
+log = logging.getLogger(__name__)
+
+
+def check_replay(order: Order, settings: Stamp, ready: Path) -> None:
+    """Name all that is lacking at once, before hours go into the rest."""
+    shelves = [shelf for shelf in Stock(order).shelves if shelf.bought]
+    if lacks := dict.fromkeys(lack for shelf in shelves for lack in _lacks(shelf, settings)):
+        listed = "".join(f"\n  {lack}" for lack in lacks)
+        problem = f"the replay lacks {count(len(lacks), 'thing')}"
+        raise InputError("stamp", problem, f"Mend these, or remove `stamp`:{listed}")
+    ready.touch()
+
+
+def _lacks(shelf: Shelf, settings: Stamp) -> Iterator[str]:
+    trees = []
+    for bought in shelf.bought.values():
+        try:
+            trees += whole_transcript(bought, shelf.order.ledger).trees
+        except InputError as error:
+            yield str(error)
+    try:
+        if _grader(shelf, settings).needs_sandbox(trees):
+            shelf.order.sandboxes.check(shelf.challenge)
+            if shelf.challenge.repository:
+                base_tree(shelf.challenge.repository, shelf.challenge.base_commit)
+    except InputError as error:
+        yield str(error)
+
+
+def stamp_challenge(order: Order, settings: Stamp, task: str, stamps: Path) -> None:
+    shelf = Shelf(order, load_challenge(order.settings.challenges, task))
+    grader = _grader(shelf, settings)
+    try:
+        found = _replay(shelf, grader) if shelf.bought else Stamps()
+    except SandboxError as error:
+        remedy = "Mend that, then run again. The trees tested so far are kept."
+        raise InputError(f"stamping {task}", str(error), remedy) from None
+    stamps.write_text(found.model_dump_json(), encoding="utf-8")
+    if grader.test_runs:
+        steps = sum(bought.run.steps for bought in shelf.bought.values())
+        done = f"stamped {count(steps, 'step')} with {count(grader.test_runs, 'test run')}"
+        news = f"not stamped: {found.rejection}" if found.rejection else done
+        sys.stderr.write(f"{task}: {news}\n")
+
+
+def _grader(shelf: Shelf, settings: Stamp) -> Grader:
+    order = shelf.order
+    return Grader(order.sandboxes, shelf.challenge, order.grade_cache, settings.timeout)
+
+
+def _replay(shelf: Shelf, grader: Grader) -> Stamps:
+    stamps = Stamps(rejection=grader.rejection())
+    for bought in () if stamps.rejection else shelf.bought.values():
+        trees = whole_transcript(bought, shelf.order.ledger).trees
+        graded = stamps.trees[bought.record.key] = []
+        for number, diff in enumerate(trees, 1):
+            found = grader.grade(diff)
+            said = f"{found.status}: {found.reason}" if found.reason else found.status
+            log.info("%s, tree %d of %d: %s", bought.run.model, number, len(trees), said)
+            graded.append((found.status, [*found.failing]))
+            stamps.retry |= found.transient
+    return stamps

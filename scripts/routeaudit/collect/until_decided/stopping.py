@@ -1,0 +1,61 @@
+"""When `until_decided` stops, and how much longer it is likely to take."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+
+from routeaudit.arrays import Floats
+from routeaudit.collect.until_decided.comparison import Pair
+from routeaudit.stats.sequential import decide
+
+UNDECIDED = "UNDECIDED"
+FUTURES, HORIZON = 200, 2000
+# A few tasks that happen to agree don't show that all will: half a task of each result is added.
+_RESULTS, _PRIOR = np.array([-1.0, 0.0, 1.0]), 0.5
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: str
+    pairs: list[Pair]
+    """The tasks that the test has used."""
+
+    @property
+    def decided(self) -> bool:
+        return self.status != UNDECIDED
+
+
+def differences(pairs: Sequence[Pair]) -> Floats:
+    return np.array([pair.passed - pair.frontier_passed for pair in pairs])
+
+
+def until_decided(batches: Iterable[Sequence[Pair | None]], margin: float) -> Standing:
+    """Draws no batch after the deciding one, or after one with an unfinished task.
+
+    Tasks that break or run out of budget tend to be the hard ones, so none is passed over.
+    """
+    pairs: list[Pair] = []
+    for batch in batches:
+        finished = [*filter(None, takewhile(bool, batch))]
+        pairs += finished
+        status, used = decide(differences(pairs), margin)
+        if status != UNDECIDED or len(finished) < len(batch):
+            return Standing(status, pairs[:used])
+    return Standing(UNDECIDED, pairs)
+
+
+def tasks_to_go(evidence: Sequence[Pair], tested: Sequence[Pair], margin: float) -> Floats:
+    """The further tasks that each of many futures needs, or infinity past `HORIZON`.
+
+    A future draws its truth from a Bayesian bootstrap of `evidence`, and goes on from `tested`.
+    """
+    rng, start = np.random.default_rng(0), differences(tested)
+    seen, counts = np.unique(differences(evidence), return_counts=True)
+    results, weights = np.append(seen, _RESULTS), np.append(counts, np.full(3, _PRIOR))
+    needed = []
+    for chances in rng.dirichlet(weights, FUTURES):
+        status, used = decide(np.append(start, rng.choice(results, HORIZON, p=chances)), margin)
+        needed.append(np.inf if status == UNDECIDED else used - len(start))
+    return np.array(needed)

@@ -1,1 +1,0 @@
-"""The collect stage: challenges in, graded runs in the ledger, outcome tables out."""

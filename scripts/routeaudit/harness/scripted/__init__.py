@@ -1,1 +1,0 @@
-"""Simulated models, for trying and testing the paid stages without a key."""

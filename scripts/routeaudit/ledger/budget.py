@@ -1,0 +1,140 @@
+"""One worker's access to a study's budget. Workers agree through the journal, under its lock."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+
+from routeaudit.errors import InputError
+from routeaudit.files import Json
+from routeaudit.ledger.journal import Forecast, Journal
+from routeaudit.ledger.store import Ledger
+from routeaudit.llm.faults import BudgetStop, Halt
+
+POLL_SECONDS = 0.1
+
+
+def new_id() -> str:
+    return uuid4().hex[:16]
+
+
+def file_lock(ledger: Ledger, name: str) -> FileLock:
+    """The system frees it when its holder dies. A lock that could outlive one is refused."""
+    return FileLock(
+        ledger.lock(name), thread_local=False, poll_interval=0.005, fallback_to_soft=False
+    )
+
+
+class Budget:
+    """Threads may share one. `run` names the invocation, whose workers all stop together."""
+
+    def __init__(self, ledger: Ledger, study: str, cap: float, run: str) -> None:
+        self.ledger, self.cap, self.run, self._worker = ledger, cap, run, new_id()
+        self._threads, self._lock = threading.RLock(), file_lock(ledger, f"study-{study}")
+        self._alive = file_lock(ledger, f"worker-{self._worker}")
+        try:
+            self._alive.acquire()
+        except OSError as error:
+            remedy = "Choose a folder that you can write to, on a file system with locks."
+            raise InputError(ledger.root, f"no ledger can be kept here ({error})", remedy) from None
+        self.journal = Journal(ledger.journal(study))
+
+    def close(self) -> None:
+        self._alive.release()
+        self.ledger.lock(f"worker-{self._worker}").unlink(missing_ok=True)
+
+    @contextmanager
+    def locked(self) -> Iterator[Journal]:
+        """The journal as it stands, which nobody else can add to meanwhile."""
+        with self._threads, self._lock:
+            self.journal.catch_up()
+            yield self.journal
+
+    def note(self, event: str, **fields: Any) -> None:
+        with self.locked() as journal:
+            journal.lines.append(event, {"run": self.run} | fields)
+            journal.catch_up()
+
+    def reserve(self, worst: float, about: Json) -> Json:
+        """Set a call's worst case aside, waiting for any calls in flight that may make room."""
+        while True:
+            with self.locked() as journal:
+                self.check_halt()
+                amount = worst * journal.markup(about["model"])
+                if self.affords(amount):
+                    call = new_id()
+                    self.note("reserve", call=call, worker=self._worker, worst=amount, **about)
+                    return journal.open[call]
+                if not self._living(journal.open.values()):
+                    raise self.stop(amount)
+            time.sleep(POLL_SECONDS)
+
+    def charge(self, call: str, charge: Json) -> None:
+        """Replace a reservation with its cost. Charging a call again changes nothing."""
+        with self.locked() as journal:
+            if call in journal.open:
+                self.note("charge", call=call, **charge)
+
+    @contextmanager
+    def hold(self, task: str, forecast: Callable[[Journal], Forecast]) -> Iterator[None]:
+        """Begin a task once its likely cost fits beside that of the tasks under way."""
+        while not self._admit(task, forecast):
+            time.sleep(POLL_SECONDS)
+        ended = False
+        try:
+            yield
+            ended = True
+        finally:
+            self.note("release", task=task, ended=ended)
+
+    def _admit(self, task: str, forecast: Callable[[Journal], Forecast]) -> bool:
+        with self.locked() as journal:
+            self.check_halt()
+            likely, others = forecast(journal), self._living(journal.holds.values())
+            if any(other["task"] == task for other in others):
+                return False
+            # Skipping ahead to a task that happens to be cheap would bias the sample.
+            if likely.cost and self.run in journal.budget_stops:
+                raise BudgetStop
+            if others and not self.affords(likely.cost + sum(o["amount"] for o in others)):
+                return False
+            self.require(likely)
+            self.note("hold", task=task, worker=self._worker, amount=likely.cost)
+            return True
+
+    def require(self, likely: Forecast) -> None:
+        """A mere guess refuses nothing: one task goes ahead alone, and measures the cost."""
+        if not self.affords(likely.cost) and (likely.measured or self.journal.spent >= self.cap):
+            raise self.stop(likely.cost)
+
+    def affords(self, amount: float) -> bool:
+        return not amount or self.journal.spent + amount <= self.cap
+
+    def stop(self, refused: float) -> BudgetStop:
+        self.note("budget_stop", cap=self.cap, needed=self.journal.spent + refused)
+        return BudgetStop()
+
+    def halt(self, halt: Halt) -> Halt:
+        self.note("halt", message=[str(part) for part in halt.args])
+        return halt
+
+    def check_halt(self) -> None:
+        with self.locked() as journal:
+            if message := journal.halts.get(self.run):
+                raise Halt(*message)
+
+    def _living(self, entries: Iterable[Json]) -> list[Json]:
+        return [entry for entry in entries if self._is_alive(entry["worker"])]
+
+    def _is_alive(self, worker: str) -> bool:
+        if worker == self._worker:
+            return True
+        try:
+            with file_lock(self.ledger, f"worker-{worker}").acquire(blocking=False):
+                return False
+        except Timeout:
+            return True

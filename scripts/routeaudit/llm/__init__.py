@@ -1,0 +1,1 @@
+"""One call to one provider: sending it, reading its reply, and working out its cost."""

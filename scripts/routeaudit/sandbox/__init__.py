@@ -1,0 +1,1 @@
+"""Running foreign code: the sandboxes, the agent's workspace, and the hidden tests."""
