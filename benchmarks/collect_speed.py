@@ -5,8 +5,8 @@ from pathlib import Path
 import yaml
 
 from routeaudit.collect.coding import runs
-from routeaudit.collect.coding.experiment import Order
-from routeaudit.collect.coding.progress import Stock
+from routeaudit.collect.coding.experiment import CodingExperiment
+from routeaudit.collect.coding.progress import Progress
 from routeaudit.config.study import Study
 from routeaudit.files import HOME
 from routeaudit.tables.toy import toys
@@ -25,7 +25,7 @@ def cases(folder: Path, scale: int) -> dict[str, list[str]]:
     for name in ("empty", "full"):
         study["collect"] |= {"challenges": str(specs), "ledger": str(folder.resolve() / name)}
         (folder / f"{name}.yaml").write_text(yaml.safe_dump(study))
-    fill(Order.of(Study.load(folder / "full.yaml")))
+    fill(CodingExperiment.of(Study.load(folder / "full.yaml")))
     return {
         "collect, live dry run": ["run", "empty.yaml", "--live", "--dry-run"],
         "collect, plan": ["plan", "full.yaml"],
@@ -33,14 +33,16 @@ def cases(folder: Path, scale: int) -> dict[str, list[str]]:
     }
 
 
-def fill(order: Order) -> None:
+def fill(experiment: CodingExperiment) -> None:
     """Made-up runs, each of which ended without a patch."""
     charge = {"basis": "billed", "cost": 0.01, "billed": 0.01, "estimated": 0.01}
     same = runs.totals([charge | {"input_tokens": 9000, "output_tokens": 500}])
     same |= {"stop": "submitted", "patch": None, "steps": 1, "retries": 0, "seconds": 1}
     same |= {"latency": 1, "provider": "toy", "serving": "local", "simulated": True}
-    same |= {"study": order.study, "mode": "full", "probability": 1}
-    for shelf in Stock(order).shelves:
-        for cell in shelf.missing:
-            run = runs.Run(task=shelf.task, price=shelf.offer(cell).price, **cell._asdict(), **same)
-            order.ledger.put(runs.RUN, shelf.identity(cell), run.model_dump(mode="json"))
+    same |= {"study": experiment.study, "mode": "full", "probability": 1}
+    for state in Progress(experiment).states:
+        for cell in state.missing:
+            run = runs.AgentRun(
+                task=state.task, price=state.offer(cell).price, **cell._asdict(), **same
+            )
+            experiment.ledger.put(runs.RUN, state.identity(cell), run.model_dump(mode="json"))

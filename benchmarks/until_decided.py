@@ -15,7 +15,7 @@ from scipy.stats import binom
 from tabulate import tabulate
 
 from matrices import POOL, leaderboard
-from routeaudit.collect.until_decided.comparison import Contest, Pair
+from routeaudit.collect.until_decided.comparison import Pair, PairedComparison
 from routeaudit.collect.until_decided.decision import finding
 from routeaudit.collect.until_decided.stopping import differences, tasks_to_go, until_decided
 from routeaudit.config.collect import Collect
@@ -27,14 +27,14 @@ from routeaudit.stats.normal import wilson
 ORDERS, MARGIN, BATCH = 1000, Routing().margin, Collect.model_fields["batch"].default
 
 
-def bought(contest, task, row):
-    """Buys a cell at a time, as the contest asks for them, and shows it no other."""
+def bought(comparison, task, row):
+    """Buys a cell at a time, as the comparison asks for them, and shows it no other."""
     results = {}
     while due := [
-        a for a, sure in contest.needs(task, results).items() if sure and a not in results
+        a for a, sure in comparison.needs(task, results).items() if sure and a not in results
     ]:
         results[due[0]] = row[due[0]]
-    return contest.pair(task, results)
+    return comparison.pair(task, results)
 
 
 def replay(pairs, order, margin):
@@ -61,13 +61,13 @@ def median(values):
     return f"${np.median(values):.0f} ({low:.0f} to {high:.0f})"
 
 
-def spend_row(contest, pairs, orders):
+def spend_row(comparison, pairs, orders):
     runs = [replay(pairs, order, MARGIN) for order in orders]
-    verdicts = Counter(finding(contest, standing)[0] for standing, _ in runs)
+    verdicts = Counter(finding(comparison, result)[0] for result, _ in runs)
     spends = [spend for _, spend in runs]
     return {
         "true gap": f"{100 * differences(pairs).mean():+.1f}",
-        "median tasks": np.median([len(standing.pairs) for standing, _ in runs]),
+        "median tasks": np.median([len(result.pairs) for result, _ in runs]),
         "median spend": median(spends),
         "90th percentile": f"${np.quantile(spends, 0.9):.0f}",
         **{status: share(verdicts[status]) for status in ("PASS", "FAIL", "UNDECIDED")},
@@ -90,9 +90,9 @@ def forecast_row(pairs, rng, trials=40, pilot=40):
     held = 0
     for _ in range(trials):
         order = rng.choice(len(pairs), 2000)
-        first, standing = [pairs[task] for task in order[:pilot]], replay(pairs, order, MARGIN)[0]
+        first, result = [pairs[task] for task in order[:pilot]], replay(pairs, order, MARGIN)[0]
         low, high = np.quantile(tasks_to_go(first, first, MARGIN), [0.1, 0.9], method="nearest")
-        held += low <= (len(standing.pairs) - pilot if standing.decided else np.inf) <= high
+        held += low <= (len(result.pairs) - pilot if result.decided else np.inf) <= high
     return {"80% range held": f"{held} of {trials}"}
 
 
@@ -116,10 +116,10 @@ def main(path: Path, folder: Path) -> None:
     played: dict[str, list[Pair]] = {}
     spends = []
     for name in "price_cascade", "policy:three_cheapest", f"single:{gemini}", "always_cheap":
-        contest = Contest.of(name, models, frontier, Registry(), settings)
-        played[name] = [bought(contest, *task) for task in zip(tasks, rows, strict=True)]
+        comparison = PairedComparison.of(name, models, frontier, Registry(), settings)
+        played[name] = [bought(comparison, *task) for task in zip(tasks, rows, strict=True)]
         for drawn, orders in draws.items():
-            row = spend_row(contest, played[name], orders)
+            row = spend_row(comparison, played[name], orders)
             spends.append({"strategy": name, "tasks": drawn} | row)
     print(tabulate(spends, "keys", "github"), end="\n\n", flush=True)
     print(tabulate([error_row(played[f"single:{gemini}"], rng)], "keys", "github"), end="\n\n")

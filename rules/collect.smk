@@ -4,31 +4,31 @@ from os import getpid
 from time import time_ns
 
 from routeaudit.config.source import Source
-from routeaudit.collect.coding.experiment import Order
-from routeaudit.collect.coding.progress import Stock
+from routeaudit.collect.coding.experiment import CodingExperiment
+from routeaudit.collect.coding.progress import Progress
 from routeaudit.collect.requirements import require_live
 from routeaudit.tables.challenges import TOY, spec_files
 from routeaudit.workflow.archive import packable
 
-ORDER = Order.of(study)
-STOCK = Stock(ORDER)
+CODING = CodingExperiment.of(study)
+PROGRESS = Progress(CODING)
 COLLECT = RESULTS / "collect"
 # The toy challenges come with the workflow, so an archive has them already.
 SPECS = [] if str(study.collect.challenges) == TOY else spec_files(study.collect.challenges)
 SPECS += [study.collect.tasks] if isinstance(study.collect.tasks, Path) else []
 # Changes when the study's records do. A rule that reads the ledger takes it as an input.
 LEDGER_STATE = HISTORY.with_suffix(".ledger")
-DUE = STOCK.due if wire.live else []
-BOUGHT = [COLLECT / "batches"] if ORDER.contest else [COLLECT / f"{s.task}.done" for s in DUE]
-ORDER_SOURCES = [Source(path=path) for path in SPECS]
-ORDER_SOURCES += [Source(path=path) for path in study.routing.policies if ORDER.contest]
-ORDER_SOURCES += [Source(path=study.collect.overlay)] if study.collect.lanes else []
+DUE = PROGRESS.due if wire.live else []
+BOUGHT = [COLLECT / "batches"] if CODING.comparison else [COLLECT / f"{s.task}.done" for s in DUE]
+CODING_SOURCES = [Source(path=path) for path in SPECS]
+CODING_SOURCES += [Source(path=path) for path in study.routing.policies if CODING.comparison]
+CODING_SOURCES += [Source(path=study.collect.overlay)] if study.collect.lanes else []
 
 if wire.live:
     require_live(study.collect)
-    PLACE = {shelf.task: place for place, shelf in enumerate(STOCK.shelves)}
-    PICTURED = {shelf.task for shelf in STOCK.shelves if shelf.challenge.multimodal}
-    TEXT_FIRST = [COLLECT / f"{shelf.task}.done" for shelf in DUE if shelf.task not in PICTURED]
+    PLACE = {state.task: place for place, state in enumerate(PROGRESS.states)}
+    PICTURED = {state.task for state in PROGRESS.states if state.challenge.multimodal}
+    TEXT_FIRST = [COLLECT / f"{state.task}.done" for state in DUE if state.task not in PICTURED]
     CORES = workflow.resource_settings.cores or study.collect.batch  # A cluster may set none.
 
     rule preflight:
@@ -36,7 +36,7 @@ if wire.live:
             HISTORY,
             ancient(wire.evidence(study.outcomes)),
         output:
-            ticket=COLLECT / "ticket",
+            run_id=COLLECT / "run_id",
         log:
             wire.log("preflight"),
         localrule: True
@@ -44,7 +44,10 @@ if wire.live:
             wire.conda("live")
         params:
             **wire.job(
-                "collect.coding.jobs:open_run", order=ORDER, outcomes=study.outcomes, spends=True
+                "collect.coding.jobs:open_run",
+                experiment=CODING,
+                outcomes=study.outcomes,
+                spends=True,
             ),
             # Every live run tries again whatever the last one left undone.
             started=time_ns(),
@@ -54,7 +57,7 @@ if wire.live:
     rule buy_challenge:
         input:
             lambda wildcards: TEXT_FIRST if wildcards.task in PICTURED else [],
-            ticket=rules.preflight.output.ticket,
+            run_id=rules.preflight.output.run_id,
         output:
             done=COLLECT / "{task}.done",
         log:
@@ -64,14 +67,14 @@ if wire.live:
             wire.conda("live")
         params:
             **wire.job(
-                "collect.coding.jobs:buy_challenge", order=ORDER, owner=getpid(), spends=True
+                "collect.coding.jobs:buy_challenge", experiment=CODING, owner=getpid(), spends=True
             ),
         shell:
             RUN_JOB
 
     rule buy_until_decided:
         input:
-            ticket=rules.preflight.output.ticket,
+            run_id=rules.preflight.output.run_id,
         output:
             done=COLLECT / "batches",
         log:
@@ -82,7 +85,7 @@ if wire.live:
         params:
             **wire.job(
                 "collect.until_decided.batches:buy_until_decided",
-                order=ORDER,
+                experiment=CODING,
                 owner=getpid(),
                 workers=min(study.collect.batch, CORES),
                 spends=True,
@@ -97,26 +100,26 @@ if DUE:
         input:
             BOUGHT,
         output:
-            state=LEDGER_STATE,
+            saved=LEDGER_STATE,
         log:
             wire.log("close_run"),
         localrule: True
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("collect.coding.remarks:close_run", order=ORDER, spends=True),
+            **wire.job("collect.coding.remarks:close_run", experiment=CODING, spends=True),
         shell:
             RUN_JOB
 
 else:
-    STOCK.write_state(LEDGER_STATE)
+    PROGRESS.write_state(LEDGER_STATE)
 
 
 rule export_ledger:
     input:
         HISTORY,
         LEDGER_STATE,
-        ancient(STOCK.files() if wire.archiving and packable(ORDER.ledger.root) else []),
+        ancient(PROGRESS.files() if wire.archiving and packable(CODING.ledger.root) else []),
     output:
         outcomes=COLLECT / "outcomes.parquet",
         tasks=COLLECT / "tasks.parquet",
@@ -128,8 +131,8 @@ rule export_ledger:
     params:
         **wire.job(
             "collect.coding.export:export",
-            reads=ORDER_SOURCES,
-            order=ORDER,
+            reads=CODING_SOURCES,
+            experiment=CODING,
         ),
     shell:
         RUN_JOB
@@ -139,7 +142,7 @@ for table in ("outcomes", "tasks", "remarks"):
     MADE[table].append(rules.export_ledger.output[table])
 
 
-if ORDER.contest:
+if CODING.comparison:
 
     rule decide:
         input:
@@ -154,7 +157,9 @@ if ORDER.contest:
             wire.conda("analysis")
         params:
             **wire.job(
-                "collect.until_decided.decision:write_decision", reads=ORDER_SOURCES, order=ORDER
+                "collect.until_decided.decision:write_decision",
+                reads=CODING_SOURCES,
+                experiment=CODING,
             ),
         shell:
             RUN_JOB

@@ -6,7 +6,7 @@ SPEC_SOURCES = [Source(path=path) for path in SPECS]
 REPLAYED = []
 
 if study.stamp:
-    REPLAYED = sorted(shelf.task for shelf in STOCK.shelves)
+    REPLAYED = sorted(state.task for state in PROGRESS.states)
 
     rule check_replay:
         input:
@@ -22,7 +22,7 @@ if study.stamp:
             **wire.job(
                 "collect.stamp.replay:check_replay",
                 reads=SPEC_SOURCES,
-                order=ORDER,
+                experiment=CODING,
                 settings=study.stamp,
             ),
         shell:
@@ -38,7 +38,9 @@ if study.stamp:
         conda:
             wire.conda("live")
         params:
-            **wire.job("collect.stamp.replay:stamp_challenge", order=ORDER, settings=study.stamp),
+            **wire.job(
+                "collect.stamp.replay:stamp_challenge", experiment=CODING, settings=study.stamp
+            ),
         shell:
             RUN_JOB
 
@@ -61,7 +63,7 @@ rule export_steps:
         **wire.job(
             "collect.stamp.table:export_steps",
             reads=SPEC_SOURCES,
-            order=ORDER,
+            experiment=CODING,
             stamps=STAMPS / "challenges" if study.stamp else None,
         ),
     shell:

@@ -1,16 +1,16 @@
 import pytest
 
-from collect.shop import KEY, PRICES, Shop, scripted
+from collect.live_study import KEY, PRICES, LiveStudy, scripted
 from routeaudit.llm.scripted import ScriptedServer
 
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setenv("SHOP_KEY", KEY)
+    monkeypatch.setenv("PROVIDER_KEY", KEY)
     with ScriptedServer(scripted(), PRICES, KEY) as serving:
         yield serving
 
 
 @pytest.fixture
-def shop(tmp_path, server):
-    return Shop(tmp_path, server)
+def study(tmp_path, server):
+    return LiveStudy(tmp_path, server)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from collect.shop import scripted, step_of, toy_of
+from collect.live_study import scripted, step_of, toy_of
 from routeaudit.collect.coding.jobs import buy_challenge, open_run
 from routeaudit.collect.coding.prompts import SUBMIT
 from routeaudit.collect.validation import inspect
@@ -22,17 +22,17 @@ pytestmark = pytest.mark.sandboxed
 
 
 @pytest.fixture
-def solo(shop):
-    shop.collect["models"] = ["strong"]
-    return shop
+def solo(study):
+    study.collect["models"] = ["strong"]
+    return study
 
 
-def use_specs(shop, *changes):
-    folder = shop.folder / "specs"
+def use_specs(study, *changes):
+    folder = study.folder / "specs"
     folder.mkdir(exist_ok=True)
     for toy, change in zip(toys(), changes, strict=False):
         toy.challenge.model_copy(update=change).save(folder)
-    shop.collect |= {"challenges": str(folder), "sample_size": len(changes)}
+    study.collect |= {"challenges": str(folder), "sample_size": len(changes)}
 
 
 def failing_at(step, answer):
@@ -42,31 +42,31 @@ def failing_at(step, answer):
     return respond
 
 
-def test_cells_are_graded_metered_and_labelled(shop):
-    shop.collect["judge"] = "weak"
-    shop.server.respond = scripted("echo note > new.txt", "ls")
-    shop.buy()
-    outcomes, tasks, remarks = shop.tables()
+def test_cells_are_graded_metered_and_labelled(study):
+    study.collect["judge"] = "weak"
+    study.server.respond = scripted("echo note > new.txt", "ls")
+    study.buy()
+    outcomes, tasks, remarks = study.tables()
     assert outcomes.select("model", "passed", "calls").rows() == [
         ("weak", False, 4),
         ("strong", True, 4),
     ]
-    bills = [(r["model"], "tools" in r, cost) for r, cost in shop.server.charges if toy_of(r)]
+    bills = [(r["model"], "tools" in r, cost) for r, cost in study.server.charges if toy_of(r)]
     for model, cost, estimate in outcomes.select("model", "cost", "estimated_cost").rows():
         billed = sum(cost for name, agent, cost in bills if agent and name == model)
         assert (cost, estimate) == pytest.approx((billed, billed))
     assert tasks.select("difficulty", "judge_cost").row(0) == ("4", bills[-1][2])
     assert outcomes["simulated"].all() and not remarks
-    shop.assert_ledger_equals_bill()
+    study.assert_ledger_equals_bill()
 
-    transcript = shop.stock.runs()[0].transcript(shop.order.ledger)
+    transcript = study.progress.runs()[0].transcript(study.experiment.ledger)
     assert len(transcript.trees) == 2 and all("new.txt" in diff for diff in transcript.diffs)
     assert transcript.trajectory["info"]["submission"] == transcript.diffs[3]
-    assert not inspect(shop.order.ledger).errors
+    assert not inspect(study.experiment.ledger).errors
 
 
-def test_without_a_judge_the_specs_own_difficulty_stays_out(shop):
-    assert shop.tables()[1]["difficulty"].to_list() == [None]
+def test_without_a_judge_the_specs_own_difficulty_stays_out(study):
+    assert study.tables()[1]["difficulty"].to_list() == [None]
 
 
 def test_a_broken_cell_is_no_failure_and_resumes_from_its_last_paid_reply(solo):
@@ -101,7 +101,7 @@ def test_the_wall_limit_counts_commands_but_not_back_off(solo):
     solo.server.respond = lambda r: waits.pop() if toy_of(r) and waits else working(r)
     solo.buy()
     assert solo.reasons == ["wall_limit"]
-    assert solo.stock.runs()[0].run.seconds < 4
+    assert solo.progress.runs()[0].run.seconds < 4
 
 
 def test_the_watchdog_abandons_a_call_that_hangs(solo):
@@ -142,24 +142,24 @@ def test_commands_can_come_in_fenced_blocks(solo):
     assert solo.reasons == ["solved"]
 
 
-def test_a_patch_outlives_a_grading_failure_and_is_regraded_for_free(shop, monkeypatch):
-    outage, wrapper = shop.folder / "outage", shop.folder / "bwrap"
+def test_a_patch_outlives_a_grading_failure_and_is_regraded_for_free(study, monkeypatch):
+    outage, wrapper = study.folder / "outage", study.folder / "bwrap"
     wrapper.write_text(f'#!/bin/sh\n[ ! -e "{outage}" ] && exec {shutil.which("bwrap")} "$@"\n')
     wrapper.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{shop.folder}:{os.environ['PATH']}")
-    shop.server.respond = lambda r: (step_of(r) and outage.touch()) or scripted()(r)
-    shop.collect["models"] = ["weak"]
-    shop.buy()
+    monkeypatch.setenv("PATH", f"{study.folder}:{os.environ['PATH']}")
+    study.server.respond = lambda r: (step_of(r) and outage.touch()) or scripted()(r)
+    study.collect["models"] = ["weak"]
+    study.buy()
     outage.unlink()
-    assert shop.reasons == ["grading_error"]
-    shop.server.requests.clear()
-    shop.collect["max_cost"] = 0
-    shop.buy()
-    assert shop.reasons == ["unsolved"] and not shop.server.requests
+    assert study.reasons == ["grading_error"]
+    study.server.requests.clear()
+    study.collect["max_cost"] = 0
+    study.buy()
+    assert study.reasons == ["unsolved"] and not study.server.requests
 
 
 def test_a_patch_that_hangs_the_tests_fails_at_that_limit_only(solo):
-    toy = next(toy for toy in toys() if toy.id == solo.order.challenges[0].instance_id)
+    toy = next(toy for toy in toys() if toy.id == solo.experiment.challenges[0].instance_id)
     hang = Answer(command=f"echo 'import time; time.sleep(99)' >> {toy.path}")
     solo.server.respond = failing_at(0, hang)
     solo.collect["limits"] = {"grading": 3}
@@ -176,13 +176,13 @@ def test_nothing_is_spent_on_a_challenge_whose_known_fix_fails(solo):
     assert "Skipped" in solo.tables()[2]
 
 
-def test_failures_in_a_row_stop_the_run(shop):
-    shop.collect |= {"sample_size": 3, "retries": 0, "limits": {"failures": 3}}
-    shop.server.respond = failing_at(0, Answer(status=500))
+def test_failures_in_a_row_stop_the_run(study):
+    study.collect |= {"sample_size": 3, "retries": 0, "limits": {"failures": 3}}
+    study.server.respond = failing_at(0, Answer(status=500))
     with pytest.raises(Halt, match="3 failures in a row"):
-        shop.buy()
-    assert len(shop.agent_requests) == 3
-    assert not shop.stock.runs()
+        study.buy()
+    assert len(study.agent_requests) == 3
+    assert not study.progress.runs()
 
 
 def test_only_an_anchor_makes_a_cell_stale_and_its_record_stays(solo):
@@ -190,14 +190,14 @@ def test_only_an_anchor_makes_a_cell_stale_and_its_record_stays(solo):
     solo.buy()
     model = solo.models["strong"]
     model["price"]["input"] = 7
-    solo.registry["providers"]["shop"]["base_url"] += "/moved"
+    solo.registry["providers"]["loopback"]["base_url"] += "/moved"
     solo.collect |= {"mode": "ladder", "max_cost": 9, "limits": {"steps": 99}}
     solo.extra = {"seed": 3}
     use_specs(solo, {"difficulty": "relabelled"})
     assert solo.reasons == ["solved"]
 
     def changed():
-        return [*solo.stock.stale().values()]
+        return [*solo.progress.stale().values()]
 
     model["version"] = "2"
     assert changed() == [["model"]] and "Stale" in solo.tables()[2]
@@ -217,23 +217,23 @@ def test_only_an_anchor_makes_a_cell_stale_and_its_record_stays(solo):
     assert solo.reasons == ["solved"]
 
 
-def test_pictures_wait_until_a_model_has_finished_the_text(shop):
-    use_specs(shop, {}, {"multimodal": True, "pictures": ["https://example.com/a.png"]})
-    shop.server.respond = lambda r: (
+def test_pictures_wait_until_a_model_has_finished_the_text(study):
+    use_specs(study, {}, {"multimodal": True, "pictures": ["https://example.com/a.png"]})
+    study.server.respond = lambda r: (
         Answer(status=403) if r["model"] == "weak" and toy_of(r) else scripted()(r)
     )
-    shop.buy()
-    pictured = [r for r in shop.agent_requests if "image_url" in str(r["messages"][1])]
+    study.buy()
+    pictured = [r for r in study.agent_requests if "image_url" in str(r["messages"][1])]
     assert {request["model"] for request in pictured} == {"strong"}
-    assert "pictures wait for weak" in shop.tables()[2]
+    assert "pictures wait for weak" in study.tables()[2]
 
 
-def test_cells_that_the_study_already_has_are_not_bought(shop):
-    table = shop.folder / "mine.csv"
-    table.write_text(f"task,model,passed\n{shop.order.challenges[0].instance_id},weak,1\n")
+def test_cells_that_the_study_already_has_are_not_bought(study):
+    table = study.folder / "mine.csv"
+    table.write_text(f"task,model,passed\n{study.experiment.challenges[0].instance_id},weak,1\n")
     with pytest.raises(InputError, match="already has"):
-        open_run(shop.order, [Source(path=table)], shop.folder / "ticket")
-    assert not shop.server.requests
+        open_run(study.experiment, [Source(path=table)], study.folder / "run_id")
+    assert not study.server.requests
 
 
 def test_a_server_that_ignores_tools_still_gets_its_commands_run(solo):
@@ -255,8 +255,10 @@ def test_a_job_stops_buying_once_its_workflow_is_gone(solo):
             time.sleep(0.3)
         return scripted()(request)
 
-    solo.server.respond, order, ticket = respond, solo.order, solo.folder / "ticket"
-    open_run(order, [], ticket)
+    solo.server.respond, experiment, run_id = respond, solo.experiment, solo.folder / "run_id"
+    open_run(experiment, [], run_id)
     with pytest.raises(Halt, match="was stopped"):
-        buy_challenge(order, order.challenges[0].instance_id, ticket, ticket, workflow.pid)
+        buy_challenge(
+            experiment, experiment.challenges[0].instance_id, run_id, run_id, workflow.pid
+        )
     assert len(solo.agent_requests) == 1

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collect.shop import KEY, PRICES, registry
+from collect.live_study import KEY, PRICES, registry
 from routeaudit.collect import preflight
 from routeaudit.collect.client import Client
 from routeaudit.config.registry import Price, Registry

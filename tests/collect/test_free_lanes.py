@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import yaml
 
-from collect.shop import PRICES, scripted, toy_of
+from collect.live_study import PRICES, scripted, toy_of
 from routeaudit.collect.coding.jobs import client_for
 from routeaudit.config.registry import Price
 from routeaudit.errors import InputError
@@ -35,35 +35,35 @@ def willing(request):
 
 
 @pytest.fixture
-def lanes(shop):
+def lanes(study):
     """Writes an overlay of lanes `a` and `b`, on one account, with these changes."""
-    shop.server.prices, shop.server.respond = PRICES | {"a": FREE, "b": FREE}, willing
-    shop.collect |= {"overlay": str(shop.folder / "overlay.yaml"), "lanes": ["a", "b"]}
-    shop.collect |= {"require_zero_cost": True, "max_cost": None, "prompt_budget": 500}
+    study.server.prices, study.server.respond = PRICES | {"a": FREE, "b": FREE}, willing
+    study.collect |= {"overlay": str(study.folder / "overlay.yaml"), "lanes": ["a", "b"]}
+    study.collect |= {"require_zero_cost": True, "max_cost": None, "prompt_budget": 500}
 
     def write(account=None, **changes):
         model = {"provider": "tier", "price": {"input": 0, "output": 0}, "max_tokens": 200}
         lane = {"catalogue": "openrouter", "entitlement": "catalogue"}
         overlay = {
-            "providers": {"tier": shop.registry["providers"]["shop"]},
+            "providers": {"tier": study.registry["providers"]["loopback"]},
             "accounts": {"tier": account or {}},
             "models": dict.fromkeys("ab", model),
             "lanes": {name: lane | {"model": name} | changes.get(name, {}) for name in "ab"},
         }
-        (shop.folder / "overlay.yaml").write_text(yaml.safe_dump(overlay))
+        (study.folder / "overlay.yaml").write_text(yaml.safe_dump(overlay))
 
     write()
     return write
 
 
-def crowd(shop, names, calls):
+def crowd(study, names, calls):
     """Eight workers, each with its own client and study, that share only the ledger's folder."""
-    order = shop.order
+    experiment = study.experiment
 
     def work(worker):
-        own = order.model_copy(update={"study": f"s{worker}"})
+        own = experiment.model_copy(update={"study": f"s{worker}"})
         with client_for(own, "run") as client, suppress(LanePaused, Halt):
-            offer = order.registry.offer(names[worker % len(names)])
+            offer = experiment.registry.offer(names[worker % len(names)])
             with client.purchase("test", {"worker": worker}) as purchase:
                 for _ in range(calls):
                     purchase.ask(offer, [{"role": "user", "content": "Hello."}])
@@ -72,7 +72,7 @@ def crowd(shop, names, calls):
         [*threads.map(work, range(8))]
 
 
-def test_no_limit_of_a_minute_is_broken_by_eight_workers(shop, lanes, monkeypatch):
+def test_no_limit_of_a_minute_is_broken_by_eight_workers(study, lanes, monkeypatch):
     minute, seen = 0.5, []
     for name in ("requests_per_minute", "tokens_per_minute"):
         monkeypatch.setitem(meter.WINDOWS, name, minute)
@@ -83,71 +83,71 @@ def test_no_limit_of_a_minute_is_broken_by_eight_workers(shop, lanes, monkeypatc
         usage = {"prompt_tokens": 800, "completion_tokens": 200}
         return Answer("OK", mangle=lambda reply: reply | {"usage": usage})
 
-    shop.server.respond = counted
-    crowd(shop, "ab", 3)
+    study.server.respond = counted
+    crowd(study, "ab", 3)
     windows = [[lane for at, lane in seen if start <= at < start + minute] for start, _ in seen]
     assert len(seen) == 24 and max(map(len, windows)) <= 5
     assert max(window.count("a") for window in windows) * 1000 <= 2600
 
 
-def test_a_day_is_counted_in_actual_tokens_and_the_other_lane_goes_on(shop, lanes):
+def test_a_day_is_counted_in_actual_tokens_and_the_other_lane_goes_on(study, lanes):
     lanes(a={"limits": limits(tokens_per_day=2000)})
     usage = {"prompt_tokens": 90, "completion_tokens": 10}
-    shop.server.respond = lambda request: Answer("OK", mangle=lambda r: r | {"usage": usage})
-    crowd(shop, "ab", 4)
-    sent = [request["model"] for request in shop.server.requests]
+    study.server.respond = lambda request: Answer("OK", mangle=lambda r: r | {"usage": usage})
+    crowd(study, "ab", 4)
+    sent = [request["model"] for request in study.server.requests]
     # Each call must have room for about 1,290 tokens, and then uses 100.
     assert (sent.count("a"), sent.count("b")) == (8, 16)
 
 
-def test_a_lane_that_starts_billing_gets_one_reply_and_stays_barred(shop, lanes):
+def test_a_lane_that_starts_billing_gets_one_reply_and_stays_barred(study, lanes):
     def turning(request):
         time.sleep(0.02)
-        if len(shop.server.requests) > 5:
-            shop.server.prices["a"] = PRICES["strong"]
+        if len(study.server.requests) > 5:
+            study.server.prices["a"] = PRICES["strong"]
         return willing(request)
 
-    shop.server.respond = turning
-    crowd(shop, "a", 4)
-    assert [cost > 0 for _, cost in shop.server.charges] == [False] * 5 + [True]
+    study.server.respond = turning
+    crowd(study, "a", 4)
+    assert [cost > 0 for _, cost in study.server.charges] == [False] * 5 + [True]
     with pytest.raises(InputError, match=r"lane 'a'.*billed"):
-        shop.buy()
-    assert len(shop.server.requests) == 6
-    assert "listed at $0, and it billed" in shop.tables()[2]
+        study.buy()
+    assert len(study.server.requests) == 6
+    assert "listed at $0, and it billed" in study.tables()[2]
 
 
-def test_eight_jobs_keep_to_the_account_and_the_verdict_sees_no_lane(routeaudit, shop, lanes):
+def test_eight_jobs_keep_to_the_account_and_the_verdict_sees_no_lane(routeaudit, study, lanes):
     lanes(limits(requests_per_day=14), b={"limits": limits(requests_per_day=2)})
-    shop.collect["sample_size"] = 8
-    done = routeaudit(shop.folder, "run", shop.file, "routing", "--live", "--cores", 8)
-    sent = [request["model"] for request in shop.server.requests]
-    assert len(sent) == 14 and sent.count("b") <= 2 and not shop.server.bill
+    study.collect["sample_size"] = 8
+    done = routeaudit(study.folder, "run", study.file, "routing", "--live", "--cores", 8)
+    sent = [request["model"] for request in study.server.requests]
+    assert len(sent) == 14 and sent.count("b") <= 2 and not study.server.bill
     assert "paused, as requests_per_day is 14 (source: their page)" in done.stderr
-    metrics = read_json(shop.folder / "results/s/routing/metrics.json")
-    assert shop.stock.runs() and not metrics["strategies"] and "Lane a" in str(metrics)
+    metrics = read_json(study.folder / "results/s/routing/metrics.json")
+    assert study.progress.runs() and not metrics["strategies"] and "Lane a" in str(metrics)
 
 
-def test_lanes_extend_a_paid_study_and_enter_it_only_on_request(shop, lanes):
+def test_lanes_extend_a_paid_study_and_enter_it_only_on_request(study, lanes):
     lanes(a={"model": "weak", "list_price": {"input": 1, "output": 1}})
-    named = dict(shop.collect)
-    shop.collect |= {"lanes": [], "require_zero_cost": False, "max_cost": 1, "models": ["weak"]}
-    shop.buy()
-    paid, bill = shop.tables()[0], shop.server.bill
-    assert {request["model"] for request in shop.server.requests} == {"weak"}
+    named = dict(study.collect)
+    study.collect |= {"lanes": [], "require_zero_cost": False, "max_cost": 1, "models": ["weak"]}
+    study.buy()
+    paid, bill = study.tables()[0], study.server.bill
+    assert {request["model"] for request in study.server.requests} == {"weak"}
 
     def limited(request):
         return (
             Answer("Enough for today", status=429) if request["model"] == "b" else willing(request)
         )
 
-    shop.collect, shop.server.respond = named | {"concordance": True, "retries": 0}, limited
-    shop.buy()
-    outcomes, _, remarks = shop.tables()
-    assert shop.server.bill == bill and outcomes.equals(paid)
+    study.collect, study.server.respond = named | {"concordance": True, "retries": 0}, limited
+    study.buy()
+    outcomes, _, remarks = study.tables()
+    assert study.server.bill == bill and outcomes.equals(paid)
     assert "weak and a agree on 0.0% of 1 task" in remarks and "Enough for today" in remarks
     assert "listed at $0, and its provider billed $0" in remarks
-    shop.collect["exploratory"] = True
-    lane = shop.tables()[0].filter(model="a").row(0, named=True)
+    study.collect["exploratory"] = True
+    lane = study.tables()[0].filter(model="a").row(0, named=True)
     assert lane["passed"] and lane["cost"] == 0 < lane["estimated_cost"]
 
 
@@ -164,23 +164,23 @@ def test_lanes_extend_a_paid_study_and_enter_it_only_on_request(shop, lanes):
         ({}, {"model": "strong"}, "same model as 'strong'"),
     ],
 )
-def test_refusals_come_before_any_request(shop, lanes, collect, lane, message):
+def test_refusals_come_before_any_request(study, lanes, collect, lane, message):
     lanes(b=lane)
-    shop.collect |= collect
+    study.collect |= collect
     with pytest.raises(InputError, match=message):
-        shop.buy()
-    assert not shop.server.requests
+        study.buy()
+    assert not study.server.requests
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [({"command": None, "text": "OK"}, "called no tool"), ({"status": 403}, "trial call failed")],
 )
-def test_a_lane_that_fails_its_probe_runs_nothing(shop, lanes, change, message):
-    shop.server.respond = lambda request: replace(willing(request), **change)
+def test_a_lane_that_fails_its_probe_runs_nothing(study, lanes, change, message):
+    study.server.respond = lambda request: replace(willing(request), **change)
     with pytest.raises(Halt, match=message):
-        shop.buy()
-    assert not shop.agent_requests
+        study.buy()
+    assert not study.agent_requests
 
 
 def test_a_planted_difference_between_providers_is_flagged_and_none_is_invented():

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from routeaudit.collect.coding.experiment import Order
-from routeaudit.collect.coding.progress import Stock
-from routeaudit.collect.coding.runs import Run, file_run, read_transcript
+from routeaudit.collect.coding.experiment import CodingExperiment
+from routeaudit.collect.coding.progress import Progress
+from routeaudit.collect.coding.runs import AgentRun, file_run, read_transcript
 from routeaudit.collect.validation import inspect
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
@@ -27,9 +27,9 @@ def old(tmp_path, monkeypatch):
 
 
 def test_a_ledger_of_the_first_format_opens_whole_and_nothing_in_it_is_stale(old):
-    stock = Stock(Order.of(Study.load(Path("s.yaml"))))
-    [shelf], [bought] = stock.shelves, stock.runs()
-    assert bought.passed and not shelf.has_work and shelf.label.body["difficulty"] == 4
+    progress = Progress(CodingExperiment.of(Study.load(Path("s.yaml"))))
+    [state], [bought] = progress.states, progress.runs()
+    assert bought.passed and not state.has_work and state.label.body["difficulty"] == 4
     assert bought.transcript(old).patch.startswith("diff --git")
     assert Journal(old.journal("s")).spent > bought.run.cost > 0
     assert not inspect(old).errors
@@ -55,13 +55,13 @@ def test_a_damaged_record_is_named_and_never_bought_again(old, edit, message):
     [path] = old.paths("run")
     path.write_text(edit(path.read_text()))
     with pytest.raises(InputError, match=message):
-        Stock(Order.of(Study.load(Path("s.yaml")))).runs()
+        Progress(CodingExperiment.of(Study.load(Path("s.yaml")))).runs()
     assert path.name in inspect(old).errors[0]
 
 
 def test_an_edit_under_a_fresh_checksum_is_caught_by_the_raw_replies(old):
     [record] = old.records("run")
-    transcript, run = read_transcript(old, record), Run.of(record)
+    transcript, run = read_transcript(old, record), AgentRun.of(record)
     record.path.unlink()
     file_run(old, record.identity, run.model_copy(update={"cost": run.cost / 2}), transcript)
     [error] = inspect(old).errors
@@ -71,7 +71,7 @@ def test_an_edit_under_a_fresh_checksum_is_caught_by_the_raw_replies(old):
 @pytest.mark.parametrize("change", [{"cost": 0}, {"steps": 0}, {"stop": "step_limit"}])
 def test_a_run_that_breaks_an_invariant_is_never_written(old, change):
     [record] = old.records("run")
-    run, before = Run.of(record).model_copy(update=change), old.paths()
+    run, before = AgentRun.of(record).model_copy(update=change), old.paths()
     with pytest.raises(InputError):
         file_run(old, {"other": 1}, run, read_transcript(old, record))
     assert old.paths() == before

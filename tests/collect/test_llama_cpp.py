@@ -18,15 +18,15 @@ pytestmark = pytest.mark.skipif(not MODEL, reason="no model for llama.cpp: set R
 
 
 @contextmanager
-def serving(shop, *options):
+def serving(study, *options):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     model = {"provider": "llama", "price": {"input": 0, "output": 0}}
-    shop.registry = {
+    study.registry = {
         "providers": {"llama": {"base_url": f"http://127.0.0.1:{port}/v1"}},
         "models": {"tiny": model | {"max_tokens": 64, "tool_calls": False}},
     }
-    shop.collect |= {"max_cost": 0, "prompt_budget": 1500, "limits": {"steps": 4}}
+    study.collect |= {"max_cost": 0, "prompt_budget": 1500, "limits": {"steps": 4}}
     command = ["llama-server", "-m", MODEL, "--port", str(port), "-np", "1", "-t", "1", *options]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         try:
@@ -42,27 +42,27 @@ def is_up(port):
         return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
 
 
-def test_one_cell(shop):
-    with serving(shop, "-c", "2048"):
-        shop.buy()
-    [bought] = shop.stock.runs()
+def test_one_cell(study):
+    with serving(study, "-c", "2048"):
+        study.buy()
+    [bought] = study.progress.runs()
     assert bought.run.output_tokens > 0 and bought.run.serving == "local"
-    assert not bought.run.simulated and not inspect(shop.order.ledger).errors
+    assert not bought.run.simulated and not inspect(study.experiment.ledger).errors
 
 
-def test_a_small_context_is_refused(shop):
-    with serving(shop, "-c", "512"), pytest.raises(Halt, match="context of 512 tokens"):
-        shop.buy()
+def test_a_small_context_is_refused(study):
+    with serving(study, "-c", "512"), pytest.raises(Halt, match="context of 512 tokens"):
+        study.buy()
 
 
-def test_context_shift_is_refused_and_also_shows_in_a_reply(shop):
-    with serving(shop, "-c", "256", "--context-shift"):
+def test_context_shift_is_refused_and_also_shows_in_a_reply(study):
+    with serving(study, "-c", "256", "--context-shift"):
         with pytest.raises(Halt, match="context shift is on"):
-            shop.buy()
-        order, prompt = shop.order, [{"role": "user", "content": "word " * 200}]
+            study.buy()
+        experiment, prompt = study.experiment, [{"role": "user", "content": "word " * 200}]
         with (
-            Client(order.registry, order.settings, "s") as client,
+            Client(experiment.registry, experiment.settings, "s") as client,
             client.purchase("test", {}) as purchase,
             pytest.raises(Halt, match="in a context of 256"),
         ):
-            purchase.ask(order.offers[0], prompt, ignore_eos=True)
+            purchase.ask(experiment.offers[0], prompt, ignore_eos=True)

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import yaml
 
-from collect.shop import scripted, toy_of
+from collect.live_study import scripted, toy_of
 from matrices import cells_of, scored
 from routeaudit.collect.coding.jobs import open_run
 from routeaudit.collect.until_decided.batches import buy_until_decided
-from routeaudit.collect.until_decided.comparison import Contest, Pair
+from routeaudit.collect.until_decided.comparison import Pair, PairedComparison
 from routeaudit.collect.until_decided.decision import decision_of, finding
 from routeaudit.collect.until_decided.stopping import tasks_to_go, until_decided
 from routeaudit.config.policy import fingerprint
@@ -26,8 +26,8 @@ MODELS = ["m0", "m1", "m2"]
 M0, M1, M2 = ((model, None) for model in MODELS)
 
 
-def contest_of(name, registry=None, **settings):
-    return Contest.of(name, MODELS, "m2", Registry(**registry or {}), Routing(**settings))
+def comparison_of(name, registry=None, **settings):
+    return PairedComparison.of(name, MODELS, "m2", Registry(**registry or {}), Routing(**settings))
 
 
 def save_policy(folder, *steps, learned_on=()):
@@ -37,16 +37,16 @@ def save_policy(folder, *steps, learned_on=()):
 
 
 @pytest.fixture
-def trial(shop):
-    shop.collect |= {"mode": "until_decided", "strategy": "always_cheap"}
-    shop.collect |= {"sample_size": 12, "batch": 4}
-    return shop
+def trial(study):
+    study.collect |= {"mode": "until_decided", "strategy": "always_cheap"}
+    study.collect |= {"sample_size": 12, "batch": 4}
+    return study
 
 
-def buy(shop):
-    open_run(shop.order, [], shop.folder / "ticket")
-    buy_until_decided(shop.order, 4, shop.folder / "ticket", shop.folder / "done")
-    return decision_of(shop.stock)
+def buy(study):
+    open_run(study.experiment, [], study.folder / "run_id")
+    buy_until_decided(study.experiment, 4, study.folder / "run_id", study.folder / "done")
+    return decision_of(study.progress)
 
 
 @pytest.mark.parametrize("rates", [(0, 0), (0.2, 0), (0.2, 0.1)])
@@ -60,11 +60,11 @@ def test_the_cells_bought_give_what_routing_finds_on_the_full_matrix(tmp_path, r
     names = ["always_cheap", "single:m1", "price_cascade", "session_cascade", "policy:mine"]
     rows = scored(cells_of(passed, cost), control_model="m2", strategies=names, **settings)["rows"]
     for name in names:
-        contest, pairs = contest_of(name, **settings), []
+        comparison, pairs = comparison_of(name, **settings), []
         for cells in np.dstack([passed, cost]):
             row, have = dict(zip([M0, M1, M2], cells, strict=True)), {}
-            while not (pair := contest.pair("t", have)):
-                arm = next(a for a in contest.needs("t", have) if a not in have)
+            while not (pair := comparison.pair("t", have)):
+                arm = next(a for a in comparison.needs("t", have) if a not in have)
                 have[arm] = row[arm]
             assert pair.spend == pytest.approx(sum(spent for _, spent in have.values()))
             pairs.append(pair)
@@ -74,20 +74,20 @@ def test_the_cells_bought_give_what_routing_finds_on_the_full_matrix(tmp_path, r
 
 
 def test_a_rung_is_needed_only_where_the_verifier_may_reach_it():
-    perfect, solved = contest_of("price_cascade"), {M0: (True, 1)}
+    perfect, solved = comparison_of("price_cascade"), {M0: (True, 1)}
     assert perfect.needs("t", {}) == {M0: True, M1: False, M2: True}
     assert perfect.needs("t", solved) == {M0: True, M2: True}
-    assert contest_of("price_cascade", verifier={"false_reject": 0.1}).needs("t", solved)[M1]
+    assert comparison_of("price_cascade", verifier={"false_reject": 0.1}).needs("t", solved)[M1]
     arms = {"models": {"m0": {"arms": {"low": {}, "mid": {}, "high": {}}, "default_arm": "mid"}}}
-    climbed = contest_of("session_cascade", arms).needs("t", {})
+    climbed = comparison_of("session_cascade", arms).needs("t", {})
     assert [*climbed] == [("m0", "mid"), ("m0", "high"), M1, M2]
 
 
 def test_a_match_is_a_pass_only_with_a_saving_and_something_solved():
     def status(pair):
-        standing = until_decided([[pair] * 300], 0.05)
-        assert standing.status == "PASS"
-        return finding(contest_of("always_cheap"), standing)[0]
+        result = until_decided([[pair] * 300], 0.05)
+        assert result.status == "PASS"
+        return finding(comparison_of("always_cheap"), result)[0]
 
     assert status(Pair(1, 1, 1, 2, 3)) == "PASS"
     assert status(Pair(1, 1, 3, 2, 5)) == "UNDECIDED"
@@ -107,9 +107,9 @@ def test_the_forecast_is_near_what_a_planted_truth_needs():
 def test_buying_stops_with_the_deciding_batch_and_the_report_follows(routeaudit, trial):
     assert "No task is finished" in routeaudit(trial.folder, "plan", trial.file).stdout
     routeaudit(trial.folder, "run", trial.file, "routing", "--live", "--cores", 4)
-    decision = decision_of(trial.stock)
+    decision = decision_of(trial.progress)
     assert (decision["status"], decision["tasks"]) == ("FAIL", 8)
-    first = {challenge.instance_id for challenge in trial.order.challenges[:8]}
+    first = {challenge.instance_id for challenge in trial.experiment.challenges[:8]}
     assert {toy_of(request).id for request in trial.agent_requests} == first
     trial.assert_ledger_equals_bill()
     verdict = read_json(trial.folder / "results/s/routing/metrics.json")["verdict"]
@@ -121,14 +121,14 @@ def test_buying_stops_with_the_deciding_batch_and_the_report_follows(routeaudit,
 
 def test_a_broken_task_holds_the_test_until_it_is_finished(trial):
     trial.collect |= {"batch": 2, "sample_size": 3}
-    broken = trial.order.challenges[0].instance_id
+    broken = trial.experiment.challenges[0].instance_id
 
     def flaky(request):
         toy = toy_of(request)
         return Answer("no", status=400) if toy and toy.id == broken else scripted()(request)
 
     trial.server.respond = flaky
-    assert buy(trial)["tasks"] == 0 and len(trial.stock.runs()) == 2
+    assert buy(trial)["tasks"] == 0 and len(trial.progress.runs()) == 2
     trial.server.respond = scripted()
     decision = buy(trial)
     assert (decision["status"], decision["tasks"]) == ("UNDECIDED", 3)
@@ -136,10 +136,10 @@ def test_a_broken_task_holds_the_test_until_it_is_finished(trial):
 
 
 def test_a_policy_is_not_tested_on_what_it_learned_from(trial):
-    tasks = [challenge.instance_id for challenge in trial.order.challenges]
+    tasks = [challenge.instance_id for challenge in trial.experiment.challenges]
     policies = save_policy(trial.folder, {"model": "weak"}, learned_on=tasks[::2])
     trial.extra["routing"], trial.collect["strategy"] = {"policies": policies}, "policy:mine"
-    assert [challenge.instance_id for challenge in trial.order.challenges] == tasks[1::2]
+    assert [challenge.instance_id for challenge in trial.experiment.challenges] == tasks[1::2]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_a_policy_is_not_tested_on_what_it_learned_from(trial):
 def test_what_could_give_no_verdict_is_refused(trial, strategy, message):
     trial.collect["strategy"] = strategy
     with pytest.raises(InputError, match=message):
-        _ = trial.order
+        _ = trial.experiment
 
 
 def test_plan_forecasts_from_outcomes_alone(routeaudit, tmp_path):

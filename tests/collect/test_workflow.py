@@ -18,7 +18,7 @@ import polars as pl
 import psutil
 import pytest
 
-from collect.shop import KEY, scripted, toy_of
+from collect.live_study import KEY, scripted, toy_of
 from routeaudit.collect.coding.jobs import open_run
 from routeaudit.collect.validation import inspect
 from routeaudit.files import digest, files_under, read_json
@@ -42,7 +42,7 @@ def test_the_toy_study_reaches_its_report_with_no_key(routeaudit, tmp_path):
     routeaudit(tmp_path, "validate", "toy")
 
 
-def test_eight_jobs_stay_under_the_cap_and_a_higher_cap_resumes(routeaudit, shop):
+def test_eight_jobs_stay_under_the_cap_and_a_higher_cap_resumes(routeaudit, study):
     spoilers = [
         lambda reply: reply | {"choices": []},
         lambda reply: json.dumps(reply)[:-1],
@@ -62,57 +62,57 @@ def test_eight_jobs_stay_under_the_cap_and_a_higher_cap_resumes(routeaudit, shop
         spoilt.add((toy.id, request["model"]))
         return replace(answer, mangle=spoilers[len(spoilt) % 4], headers={"Retry-After": "0.01"})
 
-    shop.server.respond = unreliable
-    shop.collect |= {"sample_size": 9, "max_cost": 0.16}
-    done = routeaudit(shop.folder, "run", shop.file, "routing", "--live", "--cores", 8)
-    assert 0.08 < shop.server.bill <= 0.16 and max(crowds) > 1
-    shop.assert_ledger_equals_bill()
-    metrics = read_json(shop.folder / "results/s/routing/metrics.json")
+    study.server.respond = unreliable
+    study.collect |= {"sample_size": 9, "max_cost": 0.16}
+    done = routeaudit(study.folder, "run", study.file, "routing", "--live", "--cores", 8)
+    assert 0.08 < study.server.bill <= 0.16 and max(crowds) > 1
+    study.assert_ledger_equals_bill()
+    metrics = read_json(study.folder / "results/s/routing/metrics.json")
     assert "budget of $0.16 stopped" in done.stderr and "budget of" in str(metrics["warnings"])
-    scored = pl.read_csv(shop.folder / "results/s/outcomes.csv")["task"].value_counts()
+    scored = pl.read_csv(study.folder / "results/s/outcomes.csv")["task"].value_counts()
     assert 2 <= len(scored) < 9 and set(scored["count"]) == {2}
 
-    shop.collect["max_cost"] = 1
-    routeaudit(shop.folder, "run", shop.file, "routing", "--live", "--cores", 8)
-    assert Counter(shop.reasons) == {"solved": 9, "unsolved": 9}
-    assert len(shop.agent_requests) == 18 * 3
-    shop.assert_ledger_equals_bill()
+    study.collect["max_cost"] = 1
+    routeaudit(study.folder, "run", study.file, "routing", "--live", "--cores", 8)
+    assert Counter(study.reasons) == {"solved": 9, "unsolved": 9}
+    assert len(study.agent_requests) == 18 * 3
+    study.assert_ledger_equals_bill()
 
 
-def test_rebuilds_send_nothing_and_the_key_is_nowhere(routeaudit, shop):
-    shop.server.respond = scripted("env; cat /proc/*/environ /proc/*/cmdline")
-    assert "a guess" in routeaudit(shop.folder, "plan", shop.file).stdout
-    routeaudit(shop.folder, *RUN)
-    assert not shop.server.requests and not (shop.folder / "ledger").exists()
+def test_rebuilds_send_nothing_and_the_key_is_nowhere(routeaudit, study):
+    study.server.respond = scripted("env; cat /proc/*/environ /proc/*/cmdline")
+    assert "a guess" in routeaudit(study.folder, "plan", study.file).stdout
+    routeaudit(study.folder, *RUN)
+    assert not study.server.requests and not (study.folder / "ledger").exists()
 
-    done = routeaudit(shop.folder, *RUN, "--live", "--verbose")
-    assert "PATH=" in str(shop.server.requests)
-    assert KEY not in done.stdout + done.stderr + str(shop.server.requests)
-    assert not [file for file in files_under(shop.folder) if KEY.encode() in file.read_bytes()]
+    done = routeaudit(study.folder, *RUN, "--live", "--verbose")
+    assert "PATH=" in str(study.server.requests)
+    assert KEY not in done.stdout + done.stderr + str(study.server.requests)
+    assert not [file for file in files_under(study.folder) if KEY.encode() in file.read_bytes()]
 
-    table = shop.folder / "results/s/outcomes.csv"
+    table = study.folder / "results/s/outcomes.csv"
     bought = table.read_text()
-    shop.server.requests.clear()
-    routeaudit(shop.folder, *RUN, "--live", "--forceall")
-    routeaudit(shop.folder, *RUN, "--live", "--delete-all-output")
+    study.server.requests.clear()
+    routeaudit(study.folder, *RUN, "--live", "--forceall")
+    routeaudit(study.folder, *RUN, "--live", "--delete-all-output")
     assert not table.exists()
-    routeaudit(shop.folder, *RUN, "--live")
+    routeaudit(study.folder, *RUN, "--live")
     assert table.read_text() == bought
-    shutil.rmtree(shop.folder / "results")
-    routeaudit(shop.folder, *RUN, "--live")
-    assert table.read_text() == bought and not shop.server.requests
+    shutil.rmtree(study.folder / "results")
+    routeaudit(study.folder, *RUN, "--live")
+    assert table.read_text() == bought and not study.server.requests
 
 
-def test_a_live_run_needs_a_budget_and_a_good_key(routeaudit, shop):
-    shop.collect["max_cost"] = None
-    refused = routeaudit(shop.folder, "run", shop.file, "--live", expect=2)
-    assert "max_cost" in refused.stderr and not shop.server.requests
+def test_a_live_run_needs_a_budget_and_a_good_key(routeaudit, study):
+    study.collect["max_cost"] = None
+    refused = routeaudit(study.folder, "run", study.file, "--live", expect=2)
+    assert "max_cost" in refused.stderr and not study.server.requests
 
-    shop.collect["max_cost"] = 1
-    wrong = {"SHOP_KEY": "sk-wrong-0123456789"}
-    refused = routeaudit(shop.folder, "run", shop.file, "--live", env=wrong, expect=2)
+    study.collect["max_cost"] = 1
+    wrong = {"PROVIDER_KEY": "sk-wrong-0123456789"}
+    refused = routeaudit(study.folder, "run", study.file, "--live", env=wrong, expect=2)
     assert "key was refused" in refused.stderr and "sk-wrong" not in refused.stderr
-    assert len(shop.server.requests) == 1
+    assert len(study.server.requests) == 1
 
 
 def test_scoring_a_ledger_imports_nothing_of_the_live_extra():
@@ -123,7 +123,7 @@ def test_scoring_a_ledger_imports_nothing_of_the_live_extra():
     assert not {"filelock", "httpx", "minisweagent", "psutil", "swebench", "tenacity"} & {*loaded}
 
 
-def test_runs_killed_at_random_moments_lose_nothing_and_buy_nothing_twice(routeaudit, shop):
+def test_runs_killed_at_random_moments_lose_nothing_and_buy_nothing_twice(routeaudit, study):
     """Twenty kills of a paying job, then two of the whole workflow."""
     chance, called, working = random.Random(0), threading.Event(), scripted("date +%N", "ls")
 
@@ -135,7 +135,7 @@ def test_runs_killed_at_random_moments_lose_nothing_and_buy_nothing_twice(routea
 
     def kill_soon_after_a_call(command):
         called.clear()
-        process = subprocess.Popen(command, cwd=shop.folder, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(command, cwd=study.folder, stderr=subprocess.DEVNULL)
         while not called.wait(0.01):
             if process.poll() is not None:
                 return False
@@ -145,29 +145,29 @@ def test_runs_killed_at_random_moments_lose_nothing_and_buy_nothing_twice(routea
                 os.kill(member.pid, signal.SIGKILL)
         return process.wait() == -signal.SIGKILL
 
-    shop.server.respond = respond
-    shop.collect["sample_size"] = 12
-    order, ticket = shop.order, shop.folder / "ticket"
-    open_run(order, [], ticket)
+    study.server.respond = respond
+    study.collect["sample_size"] = 12
+    experiment, run_id = study.experiment, study.folder / "run_id"
+    open_run(experiment, [], run_id)
     job = [sys.executable, "-m", "routeaudit.workflow.job"]
     job.append("routeaudit.collect.coding.jobs:buy_challenge")
     workflow = [Path(sys.executable).with_name("routeaudit"), *RUN, "--live", "--cores", "1"]
     kills, finished = 0, {}
     while kills < 22:
-        task = next(shelf.task for shelf in shop.stock.shelves if shelf.has_work)
-        given = {"order": order.model_dump(mode="json"), "task": task, "done": "done"}
-        arguments = [json.dumps(given | {"ticket": str(ticket)}), "job.log"]
+        task = next(state.task for state in study.progress.states if state.has_work)
+        given = {"experiment": experiment.model_dump(mode="json"), "task": task, "done": "done"}
+        arguments = [json.dumps(given | {"run_id": str(run_id)}), "job.log"]
         kills += kill_soon_after_a_call([*job, *arguments] if kills < 20 else workflow)
         finished |= {
-            path: path.read_bytes() for path in order.ledger.paths() if path not in finished
+            path: path.read_bytes() for path in experiment.ledger.paths() if path not in finished
         }
 
-    routeaudit(shop.folder, *RUN, "--live")
-    assert Counter(shop.reasons) == {"solved": 12, "unsolved": 12}
+    routeaudit(study.folder, *RUN, "--live")
+    assert Counter(study.reasons) == {"solved": 12, "unsolved": 12}
     assert all(path.read_bytes() == content for path, content in finished.items())
-    journal = shop.journal
-    repeats = len(shop.agent_requests) - 24 * 4
-    assert repeats == len(shop.agent_requests) - len({*map(digest, shop.agent_requests)})
+    journal = study.journal
+    repeats = len(study.agent_requests) - 24 * 4
+    assert repeats == len(study.agent_requests) - len({*map(digest, study.agent_requests)})
     assert repeats <= len(journal.unknown) <= kills
-    assert journal.charged <= shop.server.bill + 1e-12 <= journal.spent + 2e-12
-    assert not inspect(order.ledger).errors
+    assert journal.charged <= study.server.bill + 1e-12 <= journal.spent + 2e-12
+    assert not inspect(experiment.ledger).errors

@@ -8,7 +8,7 @@ import pytest
 from routeaudit.errors import InputError
 from routeaudit.sandbox.backends import SandboxError
 from routeaudit.sandbox.grader import Grader
-from routeaudit.sandbox.grading import TIMED_OUT, eval_script, grade, judge
+from routeaudit.sandbox.grading import TIMED_OUT, eval_script, grade, grade_log
 from routeaudit.sandbox.workspace import open_workspace
 from routeaudit.tables.toy import toys
 
@@ -96,7 +96,7 @@ def test_script_and_verdicts_equal_swebenchs_own(sandboxes, vary, tmp_path):
     said = subprocess.check_output(
         [sys.executable, "-c", SWEBENCH], input=given, text=True, cwd=tmp_path
     )
-    verdicts = [judge(spec, log).status == "success" for log in logs]
+    verdicts = [grade_log(spec, log).status == "success" for log in logs]
     assert json.loads(said) == [eval_script(spec), verdicts]
     assert 0 < sum(verdicts) < len(verdicts)
     assert grade(sandboxes, spec, "").status == "success"
@@ -109,7 +109,7 @@ def test_the_grader_loads_without_swebenchs_heavy_half():
 
 def test_only_a_fault_of_the_machine_is_infra(challenge):
     def status(said):
-        return judge(challenge, f"{said}\n{START}\n{END}\n").status
+        return grade_log(challenge, f"{said}\n{START}\n{END}\n").status
 
     assert status("Missing X server") == "infra"
     assert status("pip: Temporary failure in name resolution") == "failure"

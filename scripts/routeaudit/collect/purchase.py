@@ -17,7 +17,7 @@ from routeaudit.config.registry import Offer, Price
 from routeaudit.config.spending import Spending
 from routeaudit.files import Json, digest
 from routeaudit.ledger.budget import Budget
-from routeaudit.ledger.lines import Lines
+from routeaudit.ledger.lines import JsonLines
 from routeaudit.llm.endpoint import Endpoint, Response, TimedOut, Unsent
 from routeaudit.llm.faults import Halt, Overdue, ProviderFault, Transient
 from routeaudit.llm.reply import WORST_CASE, Reply, charge_for, first_choice, most_input, worst_case
@@ -40,7 +40,7 @@ class Purchase:
     ) -> None:
         self._about, self._budget, self._settings, self._reach = about, budget, settings, reach
         self._gate = gate
-        self._tape = Lines(budget.ledger.tape(about["purchase"]))
+        self._tape = JsonLines(budget.ledger.tape(about["purchase"]))
         self._unplayed: dict[str, deque[Json]] = defaultdict(deque)
         for entry in self._tape.unread():
             self._unplayed[entry["request"]].append(entry)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from routeaudit.collect.coding import runs
-from routeaudit.collect.coding.runs import RUN, Run
+from routeaudit.collect.coding.runs import RUN, AgentRun
 from routeaudit.config.registry import Price
 from routeaudit.errors import InputError
 from routeaudit.files import digest
 from routeaudit.ledger.journal import Journal
-from routeaudit.ledger.lines import Lines
+from routeaudit.ledger.lines import JsonLines
 from routeaudit.ledger.store import Ledger, Record
 from routeaudit.llm.reply import charge_for
 from routeaudit.words import count, dollars
@@ -59,7 +59,7 @@ def inspect(ledger: Ledger) -> Findings:
 
 
 def _inspect_run(ledger: Ledger, record: Record, found: Findings) -> None:
-    run = Run.of(record)
+    run = AgentRun.of(record)
     found.runs += 1
     found.coverage.update(name for name in OPTIONAL if getattr(run, name) is not None)
     problems = [*run.violations()]
@@ -74,7 +74,7 @@ def _inspect_run(ledger: Ledger, record: Record, found: Findings) -> None:
     found.errors += [f"{record.path}: {problem}" for problem in _recomputed(ledger, record, run)]
 
 
-def _recomputed(ledger: Ledger, record: Record, run: Run) -> Iterator[str]:
+def _recomputed(ledger: Ledger, record: Record, run: AgentRun) -> Iterator[str]:
     """Each anchor and derived field, worked out again from the provider's raw replies."""
     anchors = record.identity
     named = anchors["task"], anchors["model"]["name"], anchors["replicate"]
@@ -86,7 +86,9 @@ def _recomputed(ledger: Ledger, record: Record, run: Run) -> Iterator[str]:
     if run.steps != len(transcript.steps):
         yield "its steps are not the transcript's"
     tape = ledger.tape(digest({key: value for key, value in anchors.items() if key != "limits"}))
-    replies = {entry["call"]: entry for entry in Lines(tape).unread() if entry["event"] == "reply"}
+    replies = {
+        entry["call"]: entry for entry in JsonLines(tape).unread() if entry["event"] == "reply"
+    }
     if not replies.keys() >= {*transcript.calls}:
         yield f"some of its replies are missing from {tape}"
         return

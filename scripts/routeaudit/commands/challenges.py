@@ -93,12 +93,12 @@ def _commits(repository: Path, args: Namespace) -> Candidates:
     from tqdm import tqdm
 
     from routeaudit.sandbox.backends import Backend, SandboxError, Sandboxes
-    from routeaudit.sandbox.commits import Commit, Project, Unfit
+    from routeaudit.sandbox.commits import Commit, Project, UnusableCommit
 
     def make(commit: Commit) -> "Challenge | str":
         try:
             return project.challenge_of(commit)
-        except Unfit as reason:
+        except UnusableCommit as reason:
             return f"{commit.hash[:12]}: {reason}"
         except SandboxError as error:
             raise InputError(backend, str(error), "Mend that, and run this again.") from None

@@ -37,7 +37,7 @@ def main(args: Namespace) -> int:
     from pydantic_core import to_jsonable_python
     from tabulate import tabulate
 
-    from routeaudit.ledger.lines import Lines
+    from routeaudit.ledger.lines import JsonLines
     from routeaudit.ledger.reconciliation import calls_between, reconcile
 
     ledger, _ = open_ledger(args.source)
@@ -63,7 +63,7 @@ def main(args: Namespace) -> int:
     for alarm in result["alarms"]:
         print(f"alarm: {alarm}")
     asked = {key: vars(args)[key] for key in ("start", "end", "provider", "tolerance", "gap")}
-    Lines(ledger.root / "reconciliations.jsonl").append(
+    JsonLines(ledger.root / "reconciliations.jsonl").append(
         "reconciliation", to_jsonable_python(asked) | result
     )
     return 1 if result["alarms"] else 0

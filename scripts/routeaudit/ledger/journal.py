@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from routeaudit.files import Json
-from routeaudit.ledger.lines import Lines
+from routeaudit.ledger.lines import JsonLines
 from routeaudit.llm.reply import WORST_CASE
 
 
@@ -23,7 +23,7 @@ class Forecast:
 
 class Journal:
     def __init__(self, path: Path) -> None:
-        self.lines = Lines(path)
+        self.lines = JsonLines(path)
         self.charged = 0.0
         self.open: dict[str, Json] = {}
         """The reservations that have no charge yet, by call."""
@@ -108,7 +108,7 @@ class Journal:
 def calls(path: Path) -> Iterator[Json]:
     """Every call in a journal: its reservation and its charge in one, timed when it was sent."""
     unsettled: dict[str, Json] = {}
-    for entry in Lines(path).unread():
+    for entry in JsonLines(path).unread():
         if entry["event"] == "reserve":
             unsettled[entry["call"]] = entry
         elif entry["event"] == "charge":

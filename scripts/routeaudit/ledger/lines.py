@@ -10,7 +10,7 @@ from routeaudit.files import Json
 from routeaudit.ledger.store import FORMAT, RESTORE, check_format, now
 
 
-class Lines:
+class JsonLines:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._offset = self._count = 0

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from routeaudit.config.lanes import DAY, MINUTE, Limit, Limits
 from routeaudit.files import Json
 from routeaudit.ledger.budget import file_lock, new_id
-from routeaudit.ledger.lines import Lines
+from routeaudit.ledger.lines import JsonLines
 from routeaudit.ledger.store import Ledger
 from routeaudit.llm.faults import LanePaused
 
@@ -28,7 +28,7 @@ class Meter:
 
     def __init__(self, ledger: Ledger, provider: str, lane: str, own: Limits, shared: Limits):
         self._ledger, self._lane, self._own, self._shared = ledger, lane, own, shared
-        self._lines = Lines(ledger.meter(provider))
+        self._lines = JsonLines(ledger.meter(provider))
         self._calls: dict[str, Json] = {}
 
     def begin(self, tokens: int, timeout: float) -> str | None:

@@ -14,7 +14,7 @@ import httpx
 from routeaudit.config.registry import Provider
 from routeaudit.files import Json
 from routeaudit.llm.faults import ContextFull, Halt, ProviderFault, Transient
-from routeaudit.llm.reply import complaint, status_of
+from routeaudit.llm.reply import error_message, status_of
 from routeaudit.llm.serving import is_local
 
 CONNECT_SECONDS = 15
@@ -79,16 +79,16 @@ class Endpoint:
                     if time.monotonic() - start > timeout:
                         raise httpx.ReadTimeout("timed out")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise Unsent(f"{self.url} can't be reached ({self._struck(str(error))})") from None
+            raise Unsent(f"{self.url} can't be reached ({self._redacted(str(error))})") from None
         except httpx.TimeoutException:
             raise TimedOut(f"no reply came in {timeout:.0f} s") from None
         except httpx.HTTPError as error:
             raise Transient(f"the reply broke off ({type(error).__name__})") from None
-        text = self._struck(body.decode(errors="replace"))
+        text = self._redacted(body.decode(errors="replace"))
         wait = _seconds_until(got.headers.get("Retry-After", "0"))
         return Response(got.status_code, text, time.monotonic() - start, wait)
 
-    def _struck(self, text: str) -> str:
+    def _redacted(self, text: str) -> str:
         if len(self._key) < _SHORTEST_SECRET:
             return text
         return text.replace(self._key, "[key]").replace(self._key.replace("/", r"\/"), "[key]")
@@ -96,7 +96,7 @@ class Endpoint:
     def fault(self, response: Response) -> Halt | ProviderFault:
         """What a reply that can't be used means for the caller."""
         status = status_of(response.status, response.body)
-        said = f"HTTP {status}: {complaint(response.body)}"
+        said = f"HTTP {status}: {error_message(response.body)}"
         if status == 401:
             remedy = f"Check {self._provider.api_key_env or 'api_key_env'}, then run again."
             return Halt(self.where, f"the key was refused ({said})", remedy)

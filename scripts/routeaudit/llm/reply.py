@@ -83,7 +83,7 @@ def first_choice(body: str) -> Json | None:
     return choice if usable else None
 
 
-def complaint(body: str) -> str:
+def error_message(body: str) -> str:
     """What a provider said was wrong, on one short line."""
     said = at(_parsed(body), "error", "message") or body
     return " ".join(str(said).split())[:300].rstrip(".")

@@ -21,7 +21,7 @@ NOT_INSTALLED = re.compile(r"No module named pytest|\S+: command not found")
 PASSING = ("PASSED", "XFAIL")
 
 
-class Unfit(Exception):
+class UnusableCommit(Exception):
     """Why a commit makes no challenge."""
 
 
@@ -74,24 +74,24 @@ class Project:
         draft = self._draft(commit)
         after = self._passing(draft, draft.patch)
         if not after:
-            raise Unfit("no test passes after the commit")
+            raise UnusableCommit("no test passes after the commit")
         before = self._passing(draft, "")
         if not after - before:
-            raise Unfit("no test fails before the commit and passes after it")
+            raise UnusableCommit("no test fails before the commit and passes after it")
         lists = {"FAIL_TO_PASS": sorted(after - before), "PASS_TO_PASS": sorted(after & before)}
         challenge = Challenge.model_validate(draft.model_dump() | lists)
         if reason := Grader(self.sandboxes, challenge, self.cache, self.timeout).rejection():
-            raise Unfit(f"on a second run {reason}")
+            raise UnusableCommit(f"on a second run {reason}")
         return challenge
 
     def _draft(self, commit: Commit) -> Challenge:
         kept = self._git("ls-tree", "-rz", "--name-only", commit.hash, "--", *commit.tests)
         modules = [*filter(is_test_module, os.fsdecode(kept).split("\0"))]
         if not modules:
-            raise Unfit("it only deletes tests")
+            raise UnusableCommit("it only deletes tests")
         message = self._git("log", "-1", "--no-show-signature", "--format=%B", commit.hash)
         if not message.strip():
-            raise Unfit("it has no message")
+            raise UnusableCommit("it has no message")
         files = shlex.join(f"./{module}" for module in modules)
         return Challenge(
             instance_id=self.name_of(commit),
@@ -112,7 +112,7 @@ class Project:
         try:
             log = run_tests(self.sandboxes, draft, patch, self.timeout)
         except Ungraded as error:
-            raise Unfit(str(error)) from None
+            raise UnusableCommit(str(error)) from None
         results = results_in(draft, log) or {}
         if not results and (missing := NOT_INSTALLED.search(log)):
             remedy = "Name an --environment or an --image in which the test command works."
@@ -132,7 +132,7 @@ class Project:
         try:
             return diff.decode()
         except UnicodeDecodeError:
-            raise Unfit("it changes text that is not UTF-8") from None
+            raise UnusableCommit("it changes text that is not UTF-8") from None
 
     def _git(self, *arguments: str) -> bytes:
         return host_git(self.repository, *arguments)

@@ -27,7 +27,7 @@ class Grader:
         self.sandboxes, self.challenge, self.timeout = sandboxes, challenge, timeout
         self.test_runs = 0
         self._cache = Ledger(cache)
-        self._legs = {
+        self._controls = {
             "the known fix": (challenge.patch, "success"),
             "the bare base": ("", "failure"),
         }
@@ -41,7 +41,7 @@ class Grader:
 
     def rejection(self) -> str | None:
         """Why the challenge is inadmissible, unless its known fix succeeds and its base fails."""
-        for name, (diff, expected) in self._legs.items():
+        for name, (diff, expected) in self._controls.items():
             found = self.grade(diff)
             if found.transient:
                 raise SandboxError(found.reason)
@@ -51,7 +51,7 @@ class Grader:
 
     def needs_sandbox(self, diffs: Iterable[str]) -> bool:
         """Whether the gate, or the trees of an admissible challenge, have anything left to test."""
-        for diff, expected in self._legs.values():
+        for diff, expected in self._controls.values():
             if not (found := self._recall(digest(diff))):
                 return True
             if found.status != expected:
@@ -75,11 +75,11 @@ class Grader:
     def _identity(self, tree: str, timed_out: bool) -> Json:
         """A time-out holds only for that limit, and any other result for every limit."""
         limit = {"timeout": float(self.timeout)} if timed_out else {}
-        return {"tree": tree, "instrument": self._instrument} | limit
+        return {"tree": tree, "instrument": self._fingerprint} | limit
 
     @cached_property
-    def _instrument(self) -> str:
-        return digest([self.challenge.digest, self.sandboxes.instrument(self.challenge), _code()])
+    def _fingerprint(self) -> str:
+        return digest([self.challenge.digest, self.sandboxes.fingerprint(self.challenge), _code()])
 
 
 @cache

@@ -53,7 +53,7 @@ class Ungraded(Exception):
 
 def grade(sandboxes: Sandboxes, challenge: Challenge, patch: str, timeout: float = 1800) -> Grade:
     try:
-        return judge(challenge, run_tests(sandboxes, challenge, patch, timeout))
+        return grade_log(challenge, run_tests(sandboxes, challenge, patch, timeout))
     except (SandboxError, Ungraded) as error:
         return Grade(status="infra", reason=str(error), transient=isinstance(error, SandboxError))
 
@@ -102,7 +102,7 @@ def eval_script(challenge: Challenge) -> str:
     return "\n".join(lines) + "\n"
 
 
-def judge(challenge: Challenge, log: str) -> Grade:
+def grade_log(challenge: Challenge, log: str) -> Grade:
     results = results_in(challenge, log)
     expected = {"FAIL_TO_PASS": challenge.FAIL_TO_PASS, "PASS_TO_PASS": challenge.PASS_TO_PASS}
     if results is None:

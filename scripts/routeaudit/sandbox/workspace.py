@@ -12,7 +12,7 @@ MAX_DIFF_BYTES = 16 * 2**20
 DIFF_TIMEOUT = 300
 
 # An image's repository may know later commits. Fetching HEAD into a new one brings only its past.
-FORGET_THE_FUTURE = f"""
+DROP_LATER_COMMITS = f"""
 cd /testbed
 git config --global --add safe.directory '*'
 git init -q {RECORDS}/past
@@ -74,7 +74,7 @@ def open_workspace(sandboxes: Sandboxes, challenge: Challenge) -> Iterator[Works
     variables = challenge.variables
     with open_testbed(sandboxes, challenge) as sandbox:
         if challenge.in_image:
-            sandbox.check(FORGET_THE_FUTURE)
+            sandbox.check(DROP_LATER_COMMITS)
             # SWE-bench's images activate their environment there.
             variables = {"BASH_ENV": "/root/.bashrc", **variables}
         yield Workspace(sandbox, variables, sandbox.check(RECORD_BASE).split()[-1])

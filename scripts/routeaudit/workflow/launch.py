@@ -26,7 +26,7 @@ _WRAPPED_INPUT_ERROR = re.compile(r"InputError in file .*:\n(.*)")
 
 
 @dataclass
-class Run:
+class Execution:
     """What Snakemake did. As a log filter, it sees every event."""
 
     succeeded: bool = False
@@ -101,11 +101,11 @@ class Launch:
         options.cores = options.cores or (None if options.jobs else available_cpu_count())
         options.config = [*(options.config or []), *(["live=true"] if live else [])]
 
-    def stale(self) -> tuple[Run, dict[Path, str]]:
+    def stale(self) -> tuple[Execution, dict[Path, str]]:
         """A dry run, and each output that it would rebuild, with Snakemake's reason."""
         self.options.dryrun = True
-        run = self.run(silent=True)
-        return run, {Path(output): job.reason for job in run.jobs for output in job.output}
+        dry = self.run(silent=True)
+        return dry, {Path(output): job.reason for job in dry.jobs for output in job.output}
 
     def without_failed_part(self) -> "Launch | None":
         """After a failure: a free run for the other parts' page, if there are any."""
@@ -126,18 +126,18 @@ class Launch:
         rest.study = open_study([self._study_file], parse_config(options.config))[0]
         return rest
 
-    def run(self, silent: bool = False) -> Run:
-        run, chatter = Run(), io.StringIO()
-        logger.addFilter(run)
+    def run(self, silent: bool = False) -> Execution:
+        execution, chatter = Execution(), io.StringIO()
+        logger.addFilter(execution)
         with (
             contextlib.redirect_stderr(sys.stderr if self.options.verbose else chatter),
             contextlib.redirect_stdout(chatter if silent else sys.stdout),
-            contextlib.closing(run),
+            contextlib.closing(execution),
         ):
             sys.argv[1:] = self._argv  # The workflow reads it to tell whether it is being archived.
-            run.succeeded = args_to_api(self.options, self._parser)
-        logger.removeFilter(run)
-        return run
+            execution.succeeded = args_to_api(self.options, self._parser)
+        logger.removeFilter(execution)
+        return execution
 
 
 def _explanation(log: Path) -> str:

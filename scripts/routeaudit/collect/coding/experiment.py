@@ -17,10 +17,10 @@ from routeaudit.sandbox.backends import Sandboxes
 from routeaudit.tables.challenges import Challenge, load_challenges, nested_order
 
 if TYPE_CHECKING:
-    from routeaudit.collect.until_decided.comparison import Contest
+    from routeaudit.collect.until_decided.comparison import PairedComparison
 
 
-class Order(Settings):
+class CodingExperiment(Settings):
     study: str
     seed: int
     settings: Collect
@@ -52,7 +52,7 @@ class Order(Settings):
             raise InputError("collect", "there is no model to run", remedy)
         models = sorted({*names}, key=lambda name: (registry.offer(name).price.list_price, name))
         control = study.routing.control_model
-        order = cls(
+        experiment = cls(
             study=study.study,
             seed=study.seed,
             settings=settings,
@@ -63,13 +63,13 @@ class Order(Settings):
             routing=study.routing if settings.strategy else None,
         )
         if control and (settings.strategy or not study.outcomes):
-            scored = order.names if settings.exploratory else models
+            scored = experiment.names if settings.exploratory else models
             _refuse_unknown("routing.control_model", [control], scored, "model to collect")
         _refuse_unknown("collect.models", models, study.models or models, "model of the study")
         if settings.exploratory and study.models:
             _refuse_unknown("collect.lanes", settings.lanes, study.models, "model of the study")
-        order._check()
-        return order
+        experiment._check()
+        return experiment
 
     def _check(self) -> None:
         settings, named = self.settings, self.settings.cells
@@ -84,23 +84,27 @@ class Order(Settings):
         if len({offer.provider.scripted for offer in [*self.offers, *self.lanes]}) > 1:
             remedy = "Keep the scripted ones in a study of their own."
             raise InputError("collect", "scripted and real models are mixed", remedy)
-        if (contest := self.contest) and contest.cascades and not contest.settings.verifier:
+        if (
+            (comparison := self.comparison)
+            and comparison.cascades
+            and not comparison.settings.verifier
+        ):
             remedy = "Set `routing.verifier` to its error rates, with zeros if it is perfect."
-            raise InputError("collect", f"{contest.name} can't run without a verifier", remedy)
+            raise InputError("collect", f"{comparison.name} can't run without a verifier", remedy)
 
     @cached_property
-    def contest(self) -> "Contest | None":
+    def comparison(self) -> "PairedComparison | None":
         """What `until_decided` tests."""
         if not (self.routing and self.settings.strategy):
             return None
         from routeaudit.collect.until_decided.comparison import (
-            Contest,  # Slow, and other modes have none.
+            PairedComparison,  # Slow, and other modes have none.
         )
 
         registry = self.registry.for_analysis()
         for name in self.settings.arms.default_only:
             registry.models[name].arms.clear()
-        return Contest.of(
+        return PairedComparison.of(
             self.settings.strategy, self.models, self.frontier, registry, self.routing
         )
 
@@ -113,10 +117,10 @@ class Order(Settings):
             known = [challenge.instance_id for challenge in chosen]
             _refuse_unknown("collect.tasks", sorted(names), known, "challenge")
             chosen = [challenge for challenge in chosen if challenge.instance_id in names]
-        if self.contest:
+        if self.comparison:
             # The test needs a plain shuffle: taking turns puts small projects first.
             chosen.sort(key=lambda challenge: digest([self.seed, "test", challenge.instance_id]))
-            seen = self.contest.has_seen([challenge.instance_id for challenge in chosen])
+            seen = self.comparison.has_seen([challenge.instance_id for challenge in chosen])
             chosen = [challenge for challenge, old in zip(chosen, seen, strict=True) if not old]
             if not chosen:
                 problem = "the policy was learned on every challenge, so none can confirm it"
@@ -146,7 +150,9 @@ class Order(Settings):
     @property
     def offers(self) -> list[Offer]:
         """Every enabled model and the judge, on its default arm."""
-        used = [name for name in self.models if not self.contest or name in self.contest.models]
+        used = [
+            name for name in self.models if not self.comparison or name in self.comparison.models
+        ]
         names = dict.fromkeys(filter(None, [*used, self.settings.judge]))
         return [self.registry.offer(name) for name in names if self.may_buy(name)]
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.modes import Cell
-from routeaudit.collect.coding.progress import Shelf, Stock
+from routeaudit.collect.coding.progress import ChallengeState, Progress
 from routeaudit.collect.coding.remarks import remarks_on
 from routeaudit.collect.coding.runs import RUN
 from routeaudit.files import Json, digest, write_json
@@ -22,10 +22,10 @@ from routeaudit.words import count
 _COPIED = {"cost", "estimated_cost", "input_tokens", "output_tokens", "cached_tokens", "calls"}
 
 
-def export(order: Order, outcomes: Path, tasks: Path, remarks: Path) -> None:
-    everything = Stock(order)
-    stock = Stock(order.without_lanes()) if order.lanes else everything
-    path = order.ledger.journal(order.study)
+def export(experiment: CodingExperiment, outcomes: Path, tasks: Path, remarks: Path) -> None:
+    everything = Progress(experiment)
+    progress = Progress(experiment.without_lanes()) if experiment.lanes else everything
+    path = experiment.ledger.journal(experiment.study)
     journal = Journal(path)
     paid: Counter[str] = Counter()
     for call in calls(path):
@@ -33,86 +33,92 @@ def export(order: Order, outcomes: Path, tasks: Path, remarks: Path) -> None:
             paid[call["purchase"]] += call["cost"]
 
     # The cells of a challenge that was cut short are the cheap ones, so they are no fair sample.
-    short = [s for s in stock.shelves if s.missing and journal.ended.get(s.task) is False]
-    whole = [shelf for shelf in stock.shelves if shelf not in short]
-    chances, off_design = _design(order, whole)
+    short = [s for s in progress.states if s.missing and journal.ended.get(s.task) is False]
+    whole = [state for state in progress.states if state not in short]
+    chances, off_design = _design(experiment, whole)
     rows = []
-    for shelf in stock.shelves:
-        for cell in dict.fromkeys([*shelf.bought, *shelf.missing]):
-            if row := _row(shelf, cell, paid, journal):
-                if shelf in short or (shelf.task, cell) in off_design:
+    for state in progress.states:
+        for cell in dict.fromkeys([*state.bought, *state.missing]):
+            if row := _row(state, cell, paid, journal):
+                if state in short or (state.task, cell) in off_design:
                     row |= {"passed": None, "stop_reason": None}
-                rows.append(row | {"probability": chances.get((shelf.task, cell))})
-    if order.settings.exploratory:
+                rows.append(row | {"probability": chances.get((state.task, cell))})
+    if experiment.settings.exploratory:
         rows += _lane_rows(everything, paid, journal)
     pl.DataFrame(rows, SCHEMA).write_parquet(outcomes)
-    pl.DataFrame([*map(_task, stock.shelves)], schema(TASKS)).write_parquet(tasks)
+    pl.DataFrame([*map(_task, progress.states)], schema(TASKS)).write_parquet(tasks)
 
     said = remarks_on(everything, journal)
     if short:
         said.append(f"Left out until finished: {count(len(short), 'challenge')} cut short.")
     if off_design:
         said.append(
-            f"Left out: {count(len(off_design), 'cell')} of {order.frontier} from outside the "
+            f"Left out: {count(len(off_design), 'cell')} of {experiment.frontier} from outside the "
             "random audit, which would bias it."
         )
     write_json(remarks, said)
 
 
 def _design(
-    order: Order, shelves: list[Shelf]
+    experiment: CodingExperiment, states: list[ChallengeState]
 ) -> tuple[dict[tuple[str, Cell], float | None], set[tuple[str, Cell]]]:
     """Each cell's chance of being bought, and the frontier's cells that its audit must ignore.
 
     A chance holds only for a sample that is exactly the one drawn: none missing and none added.
     """
-    picks = {(s.task, cell): pick for s in shelves for cell, pick in s.wanted.items()}
+    selections = {(s.task, cell): selection for s in states for cell, selection in s.wanted.items()}
     have = {
-        (s.task, c) for s in shelves for c, found in s.bought.items() if found.passed is not None
+        (s.task, c) for s in states for c, found in s.bought.items() if found.passed is not None
     }
     begun = {task for task, _ in have}
-    drawn = {name for name in picks if name[0] in begun}
+    drawn = {name for name in selections if name[0] in begun}
     extra, added = have - drawn, set()
-    settings = order.settings
-    if settings.mode == "cost_optimal" and not settings.cells and order.frontier in order.models:
-        frontier = Cell(order.frontier, order.registry.models[order.frontier].default_arm)
+    settings = experiment.settings
+    if (
+        settings.mode == "cost_optimal"
+        and not settings.cells
+        and experiment.frontier in experiment.models
+    ):
+        frontier = Cell(
+            experiment.frontier, experiment.registry.models[experiment.frontier].default_arm
+        )
         everywhere = {(task, frontier) for task in begun}
         if not everywhere <= have and everywhere & drawn <= have:
             added = everywhere & extra
     spoilt = {cell for _, cell in (drawn - have) | (extra - added)}
-    return {name: picks[name].probability for name in drawn if name[1] not in spoilt}, added
+    return {name: selections[name].probability for name in drawn if name[1] not in spoilt}, added
 
 
-def _row(shelf: Shelf, cell: Cell, paid: Counter[str], journal: Journal) -> Json | None:
+def _row(state: ChallengeState, cell: Cell, paid: Counter[str], journal: Journal) -> Json | None:
     """A finished run, or an attempt that has no outcome but may have a cost."""
-    row = {"task": shelf.task, **cell._asdict(), "simulated": shelf.offer(cell).provider.scripted}
-    if found := shelf.bought.get(cell):
+    row = {"task": state.task, **cell._asdict(), "simulated": state.offer(cell).provider.scripted}
+    if found := state.bought.get(cell):
         result = {"passed": found.passed, "stop_reason": found.stop_reason}
         return (
             row | result | found.run.model_dump(include=_COPIED) | {"file": str(found.record.path)}
         )
-    purchase = digest(shelf.identity(cell))
+    purchase = digest(state.identity(cell))
     if purchase in paid or purchase in journal.faults:
         reason = journal.faults.get(purchase, {}).get("reason")
         return row | {"stop_reason": reason, "cost": float(paid[purchase])}
     return None
 
 
-def _lane_rows(stock: Stock, paid: Counter[str], journal: Journal) -> Iterator[Json]:
+def _lane_rows(progress: Progress, paid: Counter[str], journal: Journal) -> Iterator[Json]:
     """A lane's estimate is what its tokens would cost on the cheapest paid listing."""
-    for shelf in stock.shelves:
-        for cell, found in shelf.bought.items():
-            lane, run = stock.order.overlay.lanes.get(cell.model), found.run
-            if lane and (row := _row(shelf, cell, paid, journal)):
+    for state in progress.states:
+        for cell, found in state.bought.items():
+            lane, run = progress.experiment.overlay.lanes.get(cell.model), found.run
+            if lane and (row := _row(state, cell, paid, journal)):
                 tokens = run.input_tokens, run.output_tokens, run.cached_tokens
                 yield row | {"estimated_cost": lane.list_price and lane.list_price.of(*tokens)}
 
 
-def _task(shelf: Shelf) -> Json:
+def _task(state: ChallengeState) -> Json:
     """The spec's own difficulty stays out: whoever set it had seen the fix."""
-    challenge, label = shelf.challenge, shelf.label.body if shelf.label else {}
+    challenge, label = state.challenge, state.label.body if state.label else {}
     return {
-        "task": shelf.task,
+        "task": state.task,
         "text": challenge.problem_statement,
         "group": challenge.repo,
         "difficulty": str(label["difficulty"]) if label.get("difficulty") else None,

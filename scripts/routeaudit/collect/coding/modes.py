@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.files import digest
 
 # Routing trusts an audit from ten drawn tasks, which a smaller sample would often miss.
@@ -21,7 +21,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pick:
+class Selection:
     model: str
     probability: float | None = 1.0
     """The chance that the design gave it. None where that depends on the cell's own difficulty."""
@@ -33,67 +33,67 @@ Passed = Mapping[str, bool]
 """Each model's result so far, on its default arm."""
 
 
-def full(order: Order, task: str, passed: Passed) -> Iterator[Pick]:
-    return map(Pick, order.models)
+def full(experiment: CodingExperiment, task: str, passed: Passed) -> Iterator[Selection]:
+    return map(Selection, experiment.models)
 
 
-def ladder(order: Order, task: str, passed: Passed) -> Iterator[Pick]:
+def ladder(experiment: CodingExperiment, task: str, passed: Passed) -> Iterator[Selection]:
     certain = True
-    for model in order.models:
-        yield Pick(model, None, certain)
+    for model in experiment.models:
+        yield Selection(model, None, certain)
         if passed.get(model):
             return
         certain &= model in passed
 
 
-def cost_optimal(order: Order, task: str, passed: Passed) -> Iterator[Pick]:
-    settings = order.settings
-    first = [model for model in order.models if model != order.frontier]
+def cost_optimal(experiment: CodingExperiment, task: str, passed: Passed) -> Iterator[Selection]:
+    settings = experiment.settings
+    first = [model for model in experiment.models if model != experiment.frontier]
     first = first[:1] if settings.first_phase == "single" else first
     chance = settings.audit_fraction
-    yield from map(Pick, first)
-    if order.frontier not in order.models:
+    yield from map(Selection, first)
+    if experiment.frontier not in experiment.models:
         return
     if not first or len({passed[model] for model in first if model in passed}) > 1:
-        yield Pick(order.frontier)
+        yield Selection(experiment.frontier)
     elif not all(model in passed for model in first):
-        yield Pick(order.frontier, None, certain=False)
-    elif _draw(order.seed, "audit", task) < chance:
-        yield Pick(order.frontier, chance)
+        yield Selection(experiment.frontier, None, certain=False)
+    elif _draw(experiment.seed, "audit", task) < chance:
+        yield Selection(experiment.frontier, chance)
 
 
-MODES: dict[str, Callable[[Order, str, Passed], Iterator[Pick]]] = {
+MODES: dict[str, Callable[[CodingExperiment, str, Passed], Iterator[Selection]]] = {
     "full": full,
     "ladder": ladder,
     "cost_optimal": cost_optimal,
 }
 
 
-def wanted(order: Order, task: str, passed: Passed) -> dict[Cell, Pick]:
+def wanted(experiment: CodingExperiment, task: str, passed: Passed) -> dict[Cell, Selection]:
     """The cells to have, in the order in which to buy them."""
-    settings, offer = order.settings, order.registry.offer
+    settings, offer = experiment.settings, experiment.registry.offer
     if settings.cells:
         return {
-            Cell(c.model, offer(c.model, c.arm).arm, c.replicate): Pick(c.model, None)
+            Cell(c.model, offer(c.model, c.arm).arm, c.replicate): Selection(c.model, None)
             for c in settings.cells
-            if c.task == task and c.model in order.names
+            if c.task == task and c.model in experiment.names
         }
     defaults, extras = {}, {}
-    for pick in MODES[settings.mode](order, task, passed):
-        default = offer(pick.model).arm
-        defaults[Cell(pick.model, default)] = pick
-        for arm, weight in _other_arms(order, pick.model):
-            if _draw(order.seed, "arm", task, pick.model, arm) < weight:
-                chance = pick.probability and pick.probability * weight
-                extras[Cell(pick.model, arm)] = replace(pick, probability=chance)
+    for selection in MODES[settings.mode](experiment, task, passed):
+        default = offer(selection.model).arm
+        defaults[Cell(selection.model, default)] = selection
+        for arm, weight in _other_arms(experiment, selection.model):
+            if _draw(experiment.seed, "arm", task, selection.model, arm) < weight:
+                chance = selection.probability and selection.probability * weight
+                extras[Cell(selection.model, arm)] = replace(selection, probability=chance)
         for replicate in range(1, settings.replicates + 1):
-            extras[Cell(pick.model, default, replicate)] = pick
-    lanes = {Cell(lane.name, lane.arm): Pick(lane.name, None) for lane in order.lanes}
+            extras[Cell(selection.model, default, replicate)] = selection
+    lanes = {Cell(lane.name, lane.arm): Selection(lane.name, None) for lane in experiment.lanes}
     return defaults | extras | lanes
 
 
-def _other_arms(order: Order, name: str) -> list[tuple[str, float]]:
-    model, sampling = order.registry.models[name], order.settings.arms
+def _other_arms(experiment: CodingExperiment, name: str) -> list[tuple[str, float]]:
+    model, sampling = experiment.registry.models[name], experiment.settings.arms
     arms = [arm for arm in model.arms if arm != model.default_arm]
     weights = sampling.weights + sampling.weights[-1:] * len(arms)
     return [] if name in sampling.default_only else [*zip(arms, weights, strict=False)]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from routeaudit.collect.coding.forecast import LABEL, cell_cost
 from routeaudit.collect.coding.modes import Cell
-from routeaudit.collect.coding.progress import Stock
-from routeaudit.collect.coding.runs import RUN, Run
+from routeaudit.collect.coding.progress import Progress
+from routeaudit.collect.coding.runs import RUN, AgentRun
 
 
 @dataclass(frozen=True)
-class Due:
+class DueCell:
     task: str
     cell: Cell
     cost: float
@@ -21,23 +21,25 @@ class Due:
     """For a stale cell, the anchors that have changed since it was bought."""
 
 
-def cells_due(stock: Stock) -> list[Due]:
+def cells_due(progress: Progress) -> list[DueCell]:
     history = defaultdict(list)
-    tasks = {shelf.task for shelf in stock.shelves}
+    tasks = {state.task for state in progress.states}
     # A stale cell's cost is still a better guide than a guess.
-    for run in map(Run.of, stock.order.ledger.records(RUN)):
+    for run in map(AgentRun.of, progress.experiment.ledger.records(RUN)):
         if run.task in tasks:
             history[run.model, run.arm].append(run.cost)
-    stale, due = stock.stale(), []
-    for shelf in stock.due:
-        for cell, pick in shelf.missing.items():
-            likely, changed = cell_cost(shelf.offer(cell), history), stale.get((shelf.task, cell))
+    stale, due = progress.stale(), []
+    for state in progress.due:
+        for cell, selection in state.missing.items():
+            likely, changed = cell_cost(state.offer(cell), history), stale.get((state.task, cell))
             due.append(
-                Due(shelf.task, cell, likely.cost, likely.measured, pick.certain, changed or [])
+                DueCell(
+                    state.task, cell, likely.cost, likely.measured, selection.certain, changed or []
+                )
             )
     return due
 
 
-def labels_due(stock: Stock) -> tuple[int, float]:
-    judge, number = stock.order.judge, sum(shelf.lacks_label for shelf in stock.due)
+def labels_due(progress: Progress) -> tuple[int, float]:
+    judge, number = progress.experiment.judge, sum(state.lacks_label for state in progress.due)
     return number, number * judge.price.of(**LABEL) if judge else 0

@@ -4,33 +4,38 @@ import math
 import sys
 from pathlib import Path
 
-from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.free_lanes import lane_remarks
-from routeaudit.collect.coding.progress import Stock
+from routeaudit.collect.coding.progress import Progress
 from routeaudit.files import digest
 from routeaudit.ledger.journal import Journal
 from routeaudit.words import count, dollars, listing
 
 
-def close_run(order: Order, state: Path) -> None:
-    stock, journal = Stock(order), Journal(order.ledger.journal(order.study))
-    spent = f"The study has spent {dollars(journal.spent)} of {dollars(order.settings.cap)}."
-    print(spent, *remarks_on(stock, journal), sep="\n", file=sys.stderr)
-    stock.write_state(state)
+def close_run(experiment: CodingExperiment, saved: Path) -> None:
+    progress, journal = Progress(experiment), Journal(experiment.ledger.journal(experiment.study))
+    spent = f"The study has spent {dollars(journal.spent)} of {dollars(experiment.settings.cap)}."
+    print(spent, *remarks_on(progress, journal), sep="\n", file=sys.stderr)
+    progress.write_state(saved)
 
 
-def remarks_on(stock: Stock, journal: Journal) -> list[str]:
-    said = [*_shortfall(stock, journal), *_faults(stock, journal), *lane_remarks(stock, journal)]
+def remarks_on(progress: Progress, journal: Journal) -> list[str]:
+    said = [
+        *_shortfall(progress, journal),
+        *_faults(progress, journal),
+        *lane_remarks(progress, journal),
+    ]
     if unknown := journal.unknown:
         said.append(
             f"No cost came back for {count(len(unknown), 'call')}. The budget counts the worst "
             f"case, {dollars(sum(unknown))}, and no model is charged with it."
         )
-    runs = [bought.run for bought in stock.runs()]
-    ran = {run.model for run in runs} & {*stock.order.models}
-    if ran and stock.order.frontier in {*stock.order.models} - ran:
+    runs = [bought.run for bought in progress.runs()]
+    experiment = progress.experiment
+    ran = {run.model for run in runs} & {*experiment.models}
+    if ran and experiment.frontier in {*experiment.models} - ran:
         said.append(
-            f"{stock.order.frontier} has run on no task yet, so nothing is compared with it."
+            f"{experiment.frontier} has run on no task yet, so nothing is compared with it."
         )
     if mute := [run.model for run in runs if run.stop == "no_command"]:
         said.append(
@@ -45,10 +50,10 @@ def remarks_on(stock: Stock, journal: Journal) -> list[str]:
     return said
 
 
-def headroom(order: Order) -> list[str]:
+def headroom(experiment: CodingExperiment) -> list[str]:
     """Where the cap is small beside what one call sets aside."""
-    replies = {o.name: o.price.of(0, o.request["max_tokens"]) for o in order.offers}
-    name, cap = max(replies, key=replies.__getitem__, default=""), order.settings.max_cost
+    replies = {o.name: o.price.of(0, o.request["max_tokens"]) for o in experiment.offers}
+    name, cap = max(replies, key=replies.__getitem__, default=""), experiment.settings.max_cost
     if not cap or replies.get(name, 0) < cap / 10:
         return []
     return [
@@ -57,23 +62,23 @@ def headroom(order: Order) -> list[str]:
     ]
 
 
-def _shortfall(stock: Stock, journal: Journal) -> list[str]:
-    shelves, cap = stock.shelves, stock.order.settings.max_cost
-    if not (left := len(stock.due)):
+def _shortfall(progress: Progress, journal: Journal) -> list[str]:
+    states, cap = progress.states, progress.experiment.settings.max_cost
+    if not (left := len(progress.due)):
         return []
-    progress = f"{len(shelves) - left:,} of {count(len(shelves), 'challenge')} complete"
+    done = f"{len(states) - left:,} of {count(len(states), 'challenge')} complete"
     if cap is not None and cap in journal.budget_stops.values():
-        stopped = f"The budget of {dollars(cap)} stopped collection with {progress}."
+        stopped = f"The budget of {dollars(cap)} stopped collection with {done}."
         needed = dollars(math.ceil(100 * journal.cap_needed) / 100)
         further = f" The next step needs {needed}." * (journal.cap_needed > cap)
-        said = [f"{stopped} A higher max_cost resumes it.{further}", *headroom(stock.order)]
+        said = [f"{stopped} A higher max_cost resumes it.{further}", *headroom(progress.experiment)]
     else:
-        said = [f"The ledger has {progress}. Run routeaudit plan to see what --live would buy."]
-    if stale := stock.stale():
+        said = [f"The ledger has {done}. Run routeaudit plan to see what --live would buy."]
+    if stale := progress.stale():
         changed = listing(sorted({anchor for anchors in stale.values() for anchor in anchors}))
         said.append(f"Stale, and so not scored: {count(len(stale), 'cell')} (changed: {changed}).")
-    pictured = {c.model for shelf in shelves if shelf.challenge.multimodal for c in shelf.missing}
-    if waiting := sorted(pictured - stock.may_see_pictures()):
+    pictured = {c.model for state in states if state.challenge.multimodal for c in state.missing}
+    if waiting := sorted(pictured - progress.may_see_pictures()):
         said.append(
             f"Challenges with pictures wait for {listing(waiting)} to finish those without. "
             "The setting multimodal_coverage says how many."
@@ -81,10 +86,10 @@ def _shortfall(stock: Stock, journal: Journal) -> list[str]:
     return said
 
 
-def _faults(stock: Stock, journal: Journal) -> list[str]:
-    due = stock.due
+def _faults(progress: Progress, journal: Journal) -> list[str]:
+    due = progress.due
     identities = [s.identity(cell) for s in due for cell in [*s.missing, *s.ungraded]]
-    identities += [{"task": shelf.task} for shelf in due if not shelf.bought]
+    identities += [{"task": state.task} for state in due if not state.bought]
     faults = [journal.faults[key] for key in map(digest, identities) if key in journal.faults]
     said = []
     if faults:

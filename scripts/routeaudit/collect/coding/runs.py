@@ -66,7 +66,7 @@ class Transcript(BaseModel, frozen=True):
         return (self.diffs[-1] if self.steps else None) or ""
 
 
-class Run(BaseModel, frozen=True, allow_inf_nan=False):
+class AgentRun(BaseModel, frozen=True, allow_inf_nan=False):
     """The body of a run record. A field added later must have a default."""
 
     task: str
@@ -146,7 +146,7 @@ def totals(charges: list[Json]) -> Json:
     }
 
 
-def file_run(ledger: Ledger, identity: Json, run: Run, transcript: Transcript) -> None:
+def file_run(ledger: Ledger, identity: Json, run: AgentRun, transcript: Transcript) -> None:
     """The transcript goes first, so that no run is ever without one."""
     for problem in run.violations():
         where = f"task '{run.task}' on model '{run.model}'"

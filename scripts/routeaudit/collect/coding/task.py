@@ -9,11 +9,11 @@ from routeaudit.collect.client import Client
 from routeaudit.collect.coding import runs
 from routeaudit.collect.coding.agent import Agent
 from routeaudit.collect.coding.difficulty import label_identity, rate
-from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.forecast import challenge_cost
 from routeaudit.collect.coding.modes import Cell
-from routeaudit.collect.coding.progress import Shelf, Stock
-from routeaudit.collect.coding.runs import GRADE, Run
+from routeaudit.collect.coding.progress import ChallengeState, Progress
+from routeaudit.collect.coding.runs import GRADE, AgentRun
 from routeaudit.collect.purchase import Purchase
 from routeaudit.files import Json, digest
 from routeaudit.ledger.journal import Forecast, Journal
@@ -37,44 +37,48 @@ REASONS = {
 }
 
 
-class Buyer:
-    def __init__(self, order: Order, client: Client, challenge: Challenge) -> None:
-        self._order, self._client, self._challenge = order, client, challenge
-        self._budget, self._limits = client.budget, order.settings.limits
+class ChallengeTask:
+    def __init__(self, experiment: CodingExperiment, client: Client, challenge: Challenge) -> None:
+        self._experiment, self._client, self._challenge = experiment, client, challenge
+        self._budget, self._limits = client.budget, experiment.settings.limits
         self._task = challenge.instance_id
-        self._grader = Grader(order.sandboxes, challenge, order.grade_cache, self._limits.grading)
-        self._allowed = Stock(order).may_see_pictures() if challenge.multimodal else {*order.names}
+        self._grader = Grader(
+            experiment.sandboxes, challenge, experiment.grade_cache, self._limits.grading
+        )
+        self._allowed = (
+            Progress(experiment).may_see_pictures() if challenge.multimodal else {*experiment.names}
+        )
 
     @property
-    def shelf(self) -> Shelf:
+    def state(self) -> ChallengeState:
         """Read afresh, since each result can change what the mode wants."""
-        return Shelf(self._order, self._challenge)
+        return ChallengeState(self._experiment, self._challenge)
 
     def forecast(self, journal: Journal) -> Forecast:
-        shelf = self.shelf
-        cells = [shelf.offer(cell) for cell in shelf.missing if cell.model in self._allowed]
-        judge = self._order.judge if shelf.lacks_label else None
+        state = self.state
+        cells = [state.offer(cell) for cell in state.missing if cell.model in self._allowed]
+        judge = self._experiment.judge if state.lacks_label else None
         return challenge_cost(cells, judge, journal.cell_costs)
 
     def complete(self) -> None:
         """Raises Halt. Any other stop or fault is noted, and left for the next run."""
         self._budget.check_halt()
-        for paid in self.shelf.ungraded:
-            with self._noting_faults(self.shelf.identity(paid)):
+        for paid in self.state.ungraded:
+            with self._noting_faults(self.state.identity(paid)):
                 self._grade(paid)
-        if self._next_cell(set()) or self.shelf.lacks_label:
+        if self._next_cell(set()) or self.state.lacks_label:
             with suppress(BudgetStop, LanePaused):
                 self._buy_within_budget()
         self._collect_lanes()
 
     def _collect_lanes(self) -> None:
         """They cost nothing, so they take no hold on the budget."""
-        allowed = self._allowed & self._order.overlay.lanes.keys()
-        cells = [cell for cell in self.shelf.missing if cell.model in allowed]
+        allowed = self._allowed & self._experiment.overlay.lanes.keys()
+        cells = [cell for cell in self.state.missing if cell.model in allowed]
         # A lane takes one call at a time, so jobs that all began with the same one would queue.
         for cell in sorted(cells, key=lambda cell: digest([self._task, cell])):
-            with suppress(LanePaused), self._noting_faults(self.shelf.identity(cell)):
-                self._client.gate.check(self.shelf.offer(cell))
+            with suppress(LanePaused), self._noting_faults(self.state.identity(cell)):
+                self._client.gate.check(self.state.offer(cell))
                 if not self._is_sound():
                     return
                 self._buy(cell)
@@ -87,22 +91,24 @@ class Buyer:
             tried: set[Cell] = set()
             while cell := self._next_cell(tried):
                 tried.add(cell)
-                with self._noting_faults(self.shelf.identity(cell)):
+                with self._noting_faults(self.state.identity(cell)):
                     self._buy(cell)
                     self._grade(cell)
-            if (judge := self._order.judge) and self.shelf.lacks_label:
+            if (judge := self._experiment.judge) and self.state.lacks_label:
                 with self._noting_faults(label_identity(self._challenge, judge)):
                     rate(self._client, judge, self._challenge)
 
     def _next_cell(self, tried: set[Cell]) -> Cell | None:
-        due = (cell for cell, pick in self.shelf.missing.items() if pick.certain)
-        allowed = self._allowed & {*self._order.models}
+        due = (cell for cell, selection in self.state.missing.items() if selection.certain)
+        allowed = self._allowed & {*self._experiment.models}
         return next((cell for cell in due if cell.model in allowed and cell not in tried), None)
 
     def _is_sound(self) -> bool:
         """Nothing is spent on a challenge whose tests can't tell a fix from none."""
         with self._noting_faults({"task": self._task}):
-            self._order.sandboxes.prepare(self._challenge, self._order.settings.check_images)
+            self._experiment.sandboxes.prepare(
+                self._challenge, self._experiment.settings.check_images
+            )
             if not (rejection := self._grader.rejection()):
                 return True
             self._budget.note("unsound", task=self._task, message=rejection)
@@ -111,19 +117,19 @@ class Buyer:
 
     def _buy(self, cell: Cell) -> None:
         self._budget.check_halt()
-        with self._client.purchase(runs.RUN, self.shelf.identity(cell), self._task) as purchase:
-            if not self.shelf.find(cell):  # Another study may have bought it meanwhile.
+        with self._client.purchase(runs.RUN, self.state.identity(cell), self._task) as purchase:
+            if not self.state.find(cell):  # Another study may have bought it meanwhile.
                 self._run_agent(cell, purchase)
 
     def _run_agent(self, cell: Cell, purchase: Purchase) -> None:
-        shelf, settings = self.shelf, self._order.settings
-        offer, identity = shelf.offer(cell), shelf.identity(cell)
-        with open_workspace(self._order.sandboxes, self._challenge) as workspace:
+        state, settings = self.state, self._experiment.settings
+        offer, identity = state.offer(cell), state.identity(cell)
+        with open_workspace(self._experiment.sandboxes, self._challenge) as workspace:
             agent = Agent(self._challenge, offer, workspace, purchase, self._limits)
             stop, transcript = agent.attempt()
         replies = agent.model.replies
         charges = [charge for reply in replies for charge in reply.charges]
-        run = Run(
+        run = AgentRun(
             task=self._task,
             **cell._asdict(),
             **runs.totals(charges),
@@ -137,18 +143,18 @@ class Buyer:
             provider=str(offer.model.provider),
             serving="local" if self._client.endpoint(offer).local else "hosted",
             simulated=offer.provider.scripted,
-            study=self._order.study,
+            study=self._experiment.study,
             mode="cells" if settings.cells else settings.mode,
-            probability=shelf.wanted[cell].probability,
+            probability=state.wanted[cell].probability,
         )
         if not run.within(self._limits):
             identity = runs.cut_identity(identity, offer, self._limits)
-        runs.file_run(self._order.ledger, identity, run, transcript)
+        runs.file_run(self._experiment.ledger, identity, run, transcript)
 
     def _grade(self, cell: Cell) -> None:
-        found = self.shelf.bought[cell]
+        found = self.state.bought[cell]
         if found.passed is None:
-            patch = found.transcript(self._order.ledger).patch
+            patch = found.transcript(self._experiment.ledger).patch
             result = self._grader.grade(patch)
             if result.transient:
                 raise GradingError(result.reason)
@@ -156,8 +162,8 @@ class Buyer:
             body = {"passed": result.status == "success", "failing": result.failing}
             limit = self._limits.grading if result.reason == TIMED_OUT else None
             identity = runs.grade_identity(found.record.identity, digest(patch), limit)
-            self._order.ledger.put(GRADE, identity, body | {"reason": result.reason})
-            found = self.shelf.bought[cell]
+            self._experiment.ledger.put(GRADE, identity, body | {"reason": result.reason})
+            found = self.state.bought[cell]
         self._budget.note("finish", model=cell.model, arm=cell.arm, cost=found.run.cost)
         name = " ".join(filter(None, [cell.model, cell.arm]))
         self._say(f"{name} {found.stop_reason} for {dollars(found.run.cost)}")

@@ -11,7 +11,7 @@ from routeaudit.answers import AnswerFormat, compare, extract_reference
 from routeaudit.collect.deliberation import protocol
 from routeaudit.collect.deliberation.holdings import RUN
 from routeaudit.collect.deliberation.problems import Problem, read_problems
-from routeaudit.collect.deliberation.protocol import Deliberation, Rules, Run
+from routeaudit.collect.deliberation.protocol import Conversation, Deliberation, Rules
 from routeaudit.config.deliberate import Arm, Deliberate
 from routeaudit.config.registry import Offer, Registry
 from routeaudit.errors import InputError
@@ -22,16 +22,16 @@ from routeaudit.words import count
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ArmRun:
     """One run, which the ledger may or may not hold."""
 
     arm: Arm
     identity: Json
-    play: Callable[[Run], None]
+    play: Callable[[Conversation], None]
 
 
 @dataclass(frozen=True)
-class Sitting:
+class Trial:
     """One pool on one problem. Its arms are bought together, so that they stay paired."""
 
     problem: Problem
@@ -65,8 +65,8 @@ class Experiment(BaseModel, frozen=True):
         return read_problems(self.settings.problems, self.seed)[: self.settings.sample_size]
 
     @cached_property
-    def stages(self) -> tuple[list[Sitting], list[Sitting]]:
-        """The sittings that fit the calibrated router, then those in which the arms meet."""
+    def stages(self) -> tuple[list[Trial], list[Trial]]:
+        """The trials that fit the calibrated router, then those in which the arms meet."""
         arms: list[Arm] = [*dict.fromkeys(["argmax", *self.settings.arms])]
         held = self.settings.calibration_problems if "calibrated" in arms else 0
         if held >= len(self.problems):
@@ -78,8 +78,8 @@ class Experiment(BaseModel, frozen=True):
             )
         fitting, rest = self.problems[:held], self.problems[held:]
         return (
-            [Sitting(p, *pool, ["argmax"]) for p in fitting for pool in self.pools.items()],
-            [Sitting(p, *pool, arms) for p in rest for pool in self.pools.items()],
+            [Trial(p, *pool, ["argmax"]) for p in fitting for pool in self.pools.items()],
+            [Trial(p, *pool, arms) for p in rest for pool in self.pools.items()],
         )
 
     @cached_property
@@ -93,52 +93,50 @@ class Experiment(BaseModel, frozen=True):
         polls: dict[str, dict[str, list[tuple[float, bool]]]] = defaultdict(
             lambda: defaultdict(list)
         )
-        for sitting in self.stages[0]:
-            if not (record := self.ledger.get(RUN, self._deliberation(sitting, "argmax").identity)):
+        for trial in self.stages[0]:
+            if not (record := self.ledger.get(RUN, self._deliberation(trial, "argmax").identity)):
                 return {}
-            reference = extract_reference(sitting.problem.reference, self.answer_format) or ""
+            reference = extract_reference(trial.problem.reference, self.answer_format) or ""
             for poll in (poll for turn in record.body["trace"]["turns"] for poll in turn["polls"]):
                 correct = compare(poll.get("answer", ""), reference).equal is True
                 confidence = poll["confidence"] or protocol.LOWEST_SCORE
-                polls[sitting.actor][poll["model"]].append((confidence, correct))
+                polls[trial.actor][poll["model"]].append((confidence, correct))
         return {
             actor: {model: Isotonic.fit(*zip(*rows, strict=True)) for model, rows in by.items()}
             for actor, by in polls.items()
         }
 
-    def runs(self, sitting: Sitting) -> Iterator[Wanted]:
+    def runs(self, trial: Trial) -> Iterator[ArmRun]:
         """Lazily, since the vote's allowance is known only once `argmax` is in the ledger."""
-        yield (argmax := self._deliberation(sitting, "argmax"))
-        for arm in sitting.arms[1:]:
+        yield (argmax := self._deliberation(trial, "argmax"))
+        for arm in trial.arms[1:]:
             if arm == "single":
-                yield self._vote(sitting, arm, tokens=0, temperature=0)
+                yield self._vote(trial, arm, tokens=0, temperature=0)
             elif arm == "vote" and (record := self.ledger.get(RUN, argmax.identity)):
                 yield self._vote(
-                    sitting, arm, record.body["trace"]["tokens"], self.settings.vote_temperature
+                    trial, arm, record.body["trace"]["tokens"], self.settings.vote_temperature
                 )
-            elif arm == "lock" or (arm == "calibrated" and sitting.actor in self.maps):
-                yield self._deliberation(sitting, arm)
+            elif arm == "lock" or (arm == "calibrated" and trial.actor in self.maps):
+                yield self._deliberation(trial, arm)
 
-    def _deliberation(self, sitting: Sitting, arm: Arm) -> Wanted:
-        maps = self.maps[sitting.actor] if arm == "calibrated" else {}
+    def _deliberation(self, trial: Trial, arm: Arm) -> ArmRun:
+        maps = self.maps[trial.actor] if arm == "calibrated" else {}
 
         def router(model: str, confidence: float) -> float:
             return float(maps[model](confidence)) if maps else confidence
 
-        def play(run: Run) -> None:
-            Deliberation(run, sitting.pool, self.rules, router, lock=arm == "lock").play()
+        def play(run: Conversation) -> None:
+            Deliberation(run, trial.pool, self.rules, router, lock=arm == "lock").play()
 
         knots = {model: plain(asdict(fitted)) for model, fitted in maps.items()}
-        return Wanted(arm, self._identity(sitting, arm, **asdict(self.rules), maps=knots), play)
+        return ArmRun(arm, self._identity(trial, arm, **asdict(self.rules), maps=knots), play)
 
-    def _vote(self, sitting: Sitting, arm: Arm, tokens: int, temperature: float) -> Wanted:
-        play = partial(protocol.vote, offer=sitting.pool[0], tokens=tokens, temperature=temperature)
-        return Wanted(
-            arm, self._identity(sitting, arm, tokens=tokens, temperature=temperature), play
-        )
+    def _vote(self, trial: Trial, arm: Arm, tokens: int, temperature: float) -> ArmRun:
+        play = partial(protocol.vote, offer=trial.pool[0], tokens=tokens, temperature=temperature)
+        return ArmRun(arm, self._identity(trial, arm, tokens=tokens, temperature=temperature), play)
 
-    def _identity(self, sitting: Sitting, arm: Arm, **more: object) -> Json:
+    def _identity(self, trial: Trial, arm: Arm, **more: object) -> Json:
         own = {"protocol": protocol.VERSION, "arm": arm, "answer_format": self.answer_format}
         # Not in the tape's identity, so a run that was cut short goes on with a larger context.
-        contexts = [offer.model.context for offer in sitting.pool]
-        return sitting.identity | own | more | {"contexts": contexts}
+        contexts = [offer.model.context for offer in trial.pool]
+        return trial.identity | own | more | {"contexts": contexts}

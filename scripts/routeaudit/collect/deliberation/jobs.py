@@ -9,10 +9,10 @@ from routeaudit.collect import preflight
 from routeaudit.collect.client import Client
 from routeaudit.collect.deliberation import prompts
 from routeaudit.collect.deliberation.batch import Batch, Buy
-from routeaudit.collect.deliberation.experiment import Experiment, Sitting
+from routeaudit.collect.deliberation.experiment import Experiment, Trial
 from routeaudit.collect.deliberation.holdings import RUN, VERDICT, Holdings
 from routeaudit.collect.deliberation.judging import Question, questions
-from routeaudit.collect.deliberation.protocol import Run
+from routeaudit.collect.deliberation.protocol import Conversation
 from routeaudit.collect.deliberation.scripted import ScriptedAgents
 from routeaudit.config.judges import Judges
 from routeaudit.config.registry import Registry
@@ -32,10 +32,10 @@ def buy_runs(experiment: Experiment, study: str, state: Path, owner: int | None 
     ):
         for stage in experiment.stages:
             due: dict[str, Buy] = {
-                digest(sitting.identity): partial(_buy_sitting, client, experiment, sitting)
-                for sitting in stage
+                digest(trial.identity): partial(_buy_trial, client, experiment, trial)
+                for trial in stage
                 if not all(
-                    ledger.path(RUN, run.identity).exists() for run in experiment.runs(sitting)
+                    ledger.path(RUN, run.identity).exists() for run in experiment.runs(trial)
                 )
             }
             if due:
@@ -45,13 +45,13 @@ def buy_runs(experiment: Experiment, study: str, state: Path, owner: int | None 
     _close(client, RUN, state)
 
 
-def _buy_sitting(client: Client, experiment: Experiment, sitting: Sitting) -> float:
+def _buy_trial(client: Client, experiment: Experiment, trial: Trial) -> float:
     """The arms share one tape: while two of them ask the same things, they get the same replies."""
     paid = 0.0
-    for wanted in experiment.runs(sitting):
-        with client.purchase(RUN, sitting.identity, digest(sitting.identity)) as purchase:
+    for wanted in experiment.runs(trial):
+        with client.purchase(RUN, trial.identity, digest(trial.identity)) as purchase:
             if not client.ledger.get(RUN, wanted.identity):
-                run = Run(purchase.ask, sitting.problem.text, experiment.answer_format)
+                run = Conversation(purchase.ask, trial.problem.text, experiment.answer_format)
                 wanted.play(run)
                 client.ledger.put(RUN, wanted.identity, run.record())
                 paid += sum(reply.cost for reply in run.replies if not reply.replayed)

@@ -37,7 +37,7 @@ class Rules:
 
 
 @dataclass
-class Run:
+class Conversation:
     """What one run has asked, heard and spent."""
 
     ask: Ask
@@ -79,7 +79,7 @@ class Run:
         return {"trace": trace, "context_full": self.context_full, "cut_replies": cut}
 
 
-def vote(run: Run, offer: Offer, tokens: int, temperature: float) -> None:
+def vote(conversation: Conversation, offer: Offer, tokens: int, temperature: float) -> None:
     """Samples until their tokens are as near to `tokens` as they can be. There is at least one."""
     fields: Json = {"temperature": temperature} if offer.request.get("temperature") == 0 else {}
     answers = []
@@ -87,18 +87,20 @@ def vote(run: Run, offer: Offer, tokens: int, temperature: float) -> None:
         for samples in count(1):
             if "seed" in offer.request:
                 fields["seed"] = offer.request["seed"] + samples - 1
-            if answer := extract(run.reply(offer, prompts.SOLVE, **fields), run.form):
+            if answer := extract(
+                conversation.reply(offer, prompts.SOLVE, **fields), conversation.form
+            ):
                 answers.append(answer)
-            if run.tokens * (1 + 0.5 / samples) >= tokens:
+            if conversation.tokens * (1 + 0.5 / samples) >= tokens:
                 break
-    run.final = max(
+    conversation.final = max(
         dict.fromkeys(answers), key=lambda a: sum(_same(a, b) for b in answers), default=None
     )
 
 
 @dataclass
 class Deliberation:
-    run: Run
+    conversation: Conversation
     pool: list[Offer]
     rules: Rules
     router: Router
@@ -113,7 +115,7 @@ class Deliberation:
                 if approved and self.incumbent and _same(approved, self.incumbent):
                     break
                 self.incumbent = approved or self.incumbent
-        self.run.final = self.incumbent or self.run.final
+        self.conversation.final = self.incumbent or self.conversation.final
 
     @property
     def _agents(self) -> dict[str, Offer]:
@@ -125,7 +127,7 @@ class Deliberation:
         for _ in range(self.rules.turns):
             if answer := self._turn(round_):
                 answers.append(answer)
-                self.run.final = answer
+                self.conversation.final = answer
             if len(answers) > 1 and _same(*answers[-2:]):
                 break
         return answers
@@ -133,23 +135,23 @@ class Deliberation:
     def _turn(self, round_: int) -> str | None:
         polls = [self._poll(agent) for agent in self._agents]
         top = max(polls, key=lambda p: self.router(str(p.model), p.confidence or LOWEST_SCORE))
-        agent, run = str(top.agent), self.run
+        agent, conversation = str(top.agent), self.conversation
         if self.lock and top.answer:
             # The answer is made public first, so the speaker too reads it from the transcript.
-            run.public.append(f"Moderator: {agent} commits to the answer {top.answer}")
-            reasons = run.reply(self._agents[agent], prompts.EXPLAIN, agent)
+            conversation.public.append(f"Moderator: {agent} commits to the answer {top.answer}")
+            reasons = conversation.reply(self._agents[agent], prompts.EXPLAIN, agent)
             spoken, message = str(top.answer), f"{reasons}\nCommitted answer: {top.answer}"
         else:
-            spoken = message = run.reply(self._agents[agent], prompts.SPEAK, agent)
-        run.public.append(f"{agent}: {message}")
-        run.turns.append(
+            spoken = message = conversation.reply(self._agents[agent], prompts.SPEAK, agent)
+        conversation.public.append(f"{agent}: {message}")
+        conversation.turns.append(
             Turn(polls=polls, round=round_, selected=agent, spoken=spoken, incumbent=self.incumbent)
         )
-        return extract(spoken, run.form)
+        return extract(spoken, conversation.form)
 
     def _poll(self, agent: str) -> Poll:
         said, confidence = prompts.read_poll(self._privately(agent, prompts.POLL))
-        model, answer = self._agents[agent].name, extract(said, self.run.form)
+        model, answer = self._agents[agent].name, extract(said, self.conversation.form)
         return Poll(agent=agent, model=model, answer=answer, confidence=confidence)
 
     def _approved(self, answers: list[str]) -> str | None:
@@ -159,17 +161,19 @@ class Deliberation:
             if not any(_same(answer, proposal) for proposal in proposals):
                 proposals.append(answer)
         for proposal in proposals[: self.rules.approval_tries]:
-            self.run.public.append(f"Moderator: the answer put to the vote is {proposal}")
+            self.conversation.public.append(f"Moderator: the answer put to the vote is {proposal}")
             votes = (self._privately(agent, prompts.APPROVE) for agent in self._agents)
             if all(map(prompts.approves, votes)):
-                self.run.public.append("Moderator: all approved. It stands, unless you do better.")
+                self.conversation.public.append(
+                    "Moderator: all approved. It stands, unless you do better."
+                )
                 return proposal
-            self.run.public.append("Moderator: it was not approved.")
+            self.conversation.public.append("Moderator: it was not approved.")
         return None
 
     def _privately(self, agent: str, task: str) -> str:
         fields = prompts.schema_fields(task) if self.rules.json_schema else {}
-        return self.run.reply(self._agents[agent], task, agent, **fields)
+        return self.conversation.reply(self._agents[agent], task, agent, **fields)
 
 
 def _same(a: str, b: str) -> bool:

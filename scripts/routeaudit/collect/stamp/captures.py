@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from routeaudit.collect.coding.progress import Bought
+from routeaudit.collect.coding.progress import StoredRun
 from routeaudit.collect.coding.runs import Transcript
 from routeaudit.errors import InputError
 from routeaudit.ledger.store import RESTORE, Ledger
@@ -18,7 +18,7 @@ class Stamps(BaseModel):
     """Whether a broken sandbox left a tree without a grade."""
 
 
-def whole_transcript(bought: Bought, ledger: Ledger) -> Transcript:
+def whole_transcript(bought: StoredRun, ledger: Ledger) -> Transcript:
     transcript, steps = bought.transcript(ledger), bought.run.steps
     known = [None, *range(len(transcript.trees))]
     captured = sum(tree in known for tree in transcript.steps)

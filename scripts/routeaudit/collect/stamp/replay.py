@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from routeaudit.collect.coding.experiment import Order
-from routeaudit.collect.coding.progress import Shelf, Stock
+from routeaudit.collect.coding.experiment import CodingExperiment
+from routeaudit.collect.coding.progress import ChallengeState, Progress
 from routeaudit.collect.stamp.captures import Stamps, whole_transcript
 from routeaudit.config.stamp import Stamp
 from routeaudit.errors import InputError
@@ -19,57 +19,57 @@ from routeaudit.words import count
 log = logging.getLogger(__name__)
 
 
-def check_replay(order: Order, settings: Stamp, ready: Path) -> None:
+def check_replay(experiment: CodingExperiment, settings: Stamp, ready: Path) -> None:
     """Name all that is lacking at once, before hours go into the rest."""
-    shelves = [shelf for shelf in Stock(order).shelves if shelf.bought]
-    if lacks := dict.fromkeys(lack for shelf in shelves for lack in _lacks(shelf, settings)):
+    states = [state for state in Progress(experiment).states if state.bought]
+    if lacks := dict.fromkeys(lack for state in states for lack in _lacks(state, settings)):
         listed = "".join(f"\n  {lack}" for lack in lacks)
         problem = f"the replay lacks {count(len(lacks), 'thing')}"
         raise InputError("stamp", problem, f"Mend these, or remove `stamp`:{listed}")
     ready.touch()
 
 
-def _lacks(shelf: Shelf, settings: Stamp) -> Iterator[str]:
+def _lacks(state: ChallengeState, settings: Stamp) -> Iterator[str]:
     trees = []
-    for bought in shelf.bought.values():
+    for bought in state.bought.values():
         try:
-            trees += whole_transcript(bought, shelf.order.ledger).trees
+            trees += whole_transcript(bought, state.experiment.ledger).trees
         except InputError as error:
             yield str(error)
     try:
-        if _grader(shelf, settings).needs_sandbox(trees):
-            shelf.order.sandboxes.check(shelf.challenge)
-            if shelf.challenge.repository:
-                base_tree(shelf.challenge.repository, shelf.challenge.base_commit)
+        if _grader(state, settings).needs_sandbox(trees):
+            state.experiment.sandboxes.check(state.challenge)
+            if state.challenge.repository:
+                base_tree(state.challenge.repository, state.challenge.base_commit)
     except InputError as error:
         yield str(error)
 
 
-def stamp_challenge(order: Order, settings: Stamp, task: str, stamps: Path) -> None:
-    shelf = Shelf(order, load_challenge(order.settings.challenges, task))
-    grader = _grader(shelf, settings)
+def stamp_challenge(experiment: CodingExperiment, settings: Stamp, task: str, stamps: Path) -> None:
+    state = ChallengeState(experiment, load_challenge(experiment.settings.challenges, task))
+    grader = _grader(state, settings)
     try:
-        found = _replay(shelf, grader) if shelf.bought else Stamps()
+        found = _replay(state, grader) if state.bought else Stamps()
     except SandboxError as error:
         remedy = "Mend that, then run again. The trees tested so far are kept."
         raise InputError(f"stamping {task}", str(error), remedy) from None
     stamps.write_text(found.model_dump_json(), encoding="utf-8")
     if grader.test_runs:
-        steps = sum(bought.run.steps for bought in shelf.bought.values())
+        steps = sum(bought.run.steps for bought in state.bought.values())
         done = f"stamped {count(steps, 'step')} with {count(grader.test_runs, 'test run')}"
         news = f"not stamped: {found.rejection}" if found.rejection else done
         sys.stderr.write(f"{task}: {news}\n")
 
 
-def _grader(shelf: Shelf, settings: Stamp) -> Grader:
-    order = shelf.order
-    return Grader(order.sandboxes, shelf.challenge, order.grade_cache, settings.timeout)
+def _grader(state: ChallengeState, settings: Stamp) -> Grader:
+    experiment = state.experiment
+    return Grader(experiment.sandboxes, state.challenge, experiment.grade_cache, settings.timeout)
 
 
-def _replay(shelf: Shelf, grader: Grader) -> Stamps:
+def _replay(state: ChallengeState, grader: Grader) -> Stamps:
     stamps = Stamps(rejection=grader.rejection())
-    for bought in () if stamps.rejection else shelf.bought.values():
-        trees = whole_transcript(bought, shelf.order.ledger).trees
+    for bought in () if stamps.rejection else state.bought.values():
+        trees = whole_transcript(bought, state.experiment.ledger).trees
         graded = stamps.trees[bought.record.key] = []
         for number, diff in enumerate(trees, 1):
             found = grader.grade(diff)

@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from routeaudit.collect.coding.experiment import Order
-from routeaudit.collect.coding.progress import Bought, Shelf, Stock
+from routeaudit.collect.coding.experiment import CodingExperiment
+from routeaudit.collect.coding.progress import ChallengeState, Progress, StoredRun
 from routeaudit.collect.stamp.captures import Stamps, whole_transcript
 from routeaudit.errors import InputError
 from routeaudit.files import read_text, write_json
@@ -22,20 +22,24 @@ from routeaudit.words import count, listing
 GATE = {"task": pl.String, "admissible": pl.Boolean, "reason": pl.String}
 
 
-def export_steps(order: Order, stamps: Path | None, steps: Path, remarks: Path, gate: Path) -> None:
-    shelves = sorted((s for s in Stock(order).shelves if s.bought), key=lambda shelf: shelf.task)
+def export_steps(
+    experiment: CodingExperiment, stamps: Path | None, steps: Path, remarks: Path, gate: Path
+) -> None:
+    states = sorted(
+        (s for s in Progress(experiment).states if s.bought), key=lambda state: state.task
+    )
     gated = {
-        shelf.task: Stamps.model_validate_json(read_text(stamps / f"{shelf.task}.json"))
-        for shelf in shelves
+        state.task: Stamps.model_validate_json(read_text(stamps / f"{state.task}.json"))
+        for state in states
         if stamps
     }
     # A challenge at a time, so that memory doesn't grow with the ledger.
     with TemporaryDirectory(dir=steps.parent) as folder:
-        parts = [Path(folder, f"{number}.parquet") for number in range(len(shelves) + 1)]
+        parts = [Path(folder, f"{number}.parquet") for number in range(len(states) + 1)]
         pl.DataFrame(schema=SCHEMA).write_parquet(parts[0])
-        for shelf, part in zip(shelves, parts[1:], strict=True):
-            replay = gated.get(shelf.task, Stamps())
-            runs = [_steps(shelf, bought, replay) for bought in shelf.bought.values()]
+        for state, part in zip(states, parts[1:], strict=True):
+            replay = gated.get(state.task, Stamps())
+            runs = [_steps(state, bought, replay) for bought in state.bought.values()]
             pl.concat(runs).write_parquet(part)
         pl.scan_parquet(parts, glob=False).sink_parquet(steps)
 
@@ -55,9 +59,9 @@ def export_steps(order: Order, stamps: Path | None, steps: Path, remarks: Path, 
     write_json(remarks, said)
 
 
-def _steps(shelf: Shelf, bought: Bought, replay: Stamps) -> pl.DataFrame:
+def _steps(state: ChallengeState, bought: StoredRun, replay: Stamps) -> pl.DataFrame:
     run, path = bought.run, bought.record.path
-    transcript = whole_transcript(bought, shelf.order.ledger)
+    transcript = whole_transcript(bought, state.experiment.ledger)
     # A provider that stopped answering says nothing about the model.
     passed = None if run.stop == "abandoned" else bought.passed
     messages = transcript.trajectory["messages"]
@@ -72,7 +76,7 @@ def _steps(shelf: Shelf, bought: Bought, replay: Stamps) -> pl.DataFrame:
         return pl.Series([lost if tree is None else of_tree[tree] for tree in transcript.steps])
 
     table = table.with_columns(
-        group=pl.lit(shelf.challenge.repo),
+        group=pl.lit(state.challenge.repo),
         source_changed=per_step([*map(changes_source, transcript.trees)]),
         # The ledger gives out no record that fails its checksum.
         authentic=True,

@@ -42,7 +42,7 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contest:
+class PairedComparison:
     name: str
     frontier: Arm
     ladders: list[list[Rung]]

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Floats
-from routeaudit.collect.coding.progress import Stock
-from routeaudit.collect.until_decided.comparison import Contest, Pair
+from routeaudit.collect.coding.progress import Progress
+from routeaudit.collect.until_decided.comparison import Pair, PairedComparison
 from routeaudit.collect.until_decided.decision import decision_of
 from routeaudit.collect.until_decided.stopping import HORIZON, tasks_to_go
 from routeaudit.config.study import Study
@@ -24,20 +24,20 @@ from routeaudit.tables.tasks import TASKS
 from routeaudit.words import count, dollars, percent
 
 
-def from_ledger(stock: Stock) -> list[str]:
-    contest, standing = stock.order.contest, stock.standing
-    assert contest and standing
-    margin, pairs = contest.settings.margin, standing.pairs
-    if standing.decided:
-        return [decision_of(stock)["sentence"]]
+def from_ledger(progress: Progress) -> list[str]:
+    comparison, result = progress.experiment.comparison, progress.test_result
+    assert comparison and result
+    margin, pairs = comparison.settings.margin, result.pairs
+    if result.decided:
+        return [decision_of(progress)["sentence"]]
     if not pairs:
         _, tasks = decide(np.zeros(HORIZON), margin)
         return [f"No task is finished. If the two always agree, a verdict takes {tasks:,} tasks."]
-    needed, left = tasks_to_go(pairs, pairs, margin), len(stock.shelves) - len(pairs)
+    needed, left = tasks_to_go(pairs, pairs, margin), len(progress.states) - len(pairs)
     enough = percent(float((needed <= left).mean()), 0)
     chance = [f"The chance that the {count(left, 'challenge')} left will do is {enough}."]
     return [
-        decision_of(stock)["sentence"],
+        decision_of(progress)["sentence"],
         _likely(needed, pairs, "more task"),
         *(chance if left else []),
     ]
@@ -56,14 +56,14 @@ def from_outcomes(study: Study, strategy: str) -> list[str]:
     planner, _ = prepare(cells, defaults, tasks, None, registry, study.routing, study.seed)
     pool, names = planner.pool, planner.features.table["task"].to_list()
     matrix, frontier = pool.measured, pool.matrix.models[pool.frontier]
-    contest = Contest.of(strategy, matrix.models, frontier, registry, study.routing)
+    comparison = PairedComparison.of(strategy, matrix.models, frontier, registry, study.routing)
     declared = {name: model.default_arm for name, model in registry.models.items()}
     arms = [(model, declared.get(model)) for model in matrix.models]
     arms += [(matrix.models[model], arm) for model, arm in matrix.arms[len(arms) :]]
     grid, found = np.dstack([matrix.passed, matrix.cost]), []
-    for task, seen, row in zip(names, contest.has_seen(names), grid, strict=True):
+    for task, seen, row in zip(names, comparison.has_seen(names), grid, strict=True):
         results = {a: (p == 1, c) for a, (p, c) in zip(arms, row, strict=True) if p + c >= 0}
-        found += [] if seen else [contest.pair(task, results)]
+        found += [] if seen else [comparison.pair(task, results)]
     pairs = [*filter(None, found)]
     if not matrix.in_dollars:
         raise InputError("outcomes", "there are no costs in dollars", "Add a cost column.")
@@ -71,7 +71,7 @@ def from_outcomes(study: Study, strategy: str) -> list[str]:
         problem = f"only {count(len(pairs), 'task')} could test {strategy} against {frontier}"
         remedy = "Add the cells that are missing, or tasks that no policy was learned on."
         raise InputError("outcomes", problem, remedy)
-    assumed = ", with a perfect verifier" * (contest.cascades and not study.routing.verifier)
+    assumed = ", with a perfect verifier" * (comparison.cascades and not study.routing.verifier)
     return [
         f"{strategy} against {frontier}{assumed}, judging by {count(len(pairs), 'task')}:",
         _likely(tasks_to_go(pairs, [], study.routing.margin), pairs, "new task"),

@@ -17,7 +17,7 @@ _RESULTS, _PRIOR = np.array([-1.0, 0.0, 1.0]), 0.5
 
 
 @dataclass(frozen=True)
-class Standing:
+class SequentialResult:
     status: str
     pairs: list[Pair]
     """The tasks that the test has used."""
@@ -31,7 +31,7 @@ def differences(pairs: Sequence[Pair]) -> Floats:
     return np.array([pair.passed - pair.frontier_passed for pair in pairs])
 
 
-def until_decided(batches: Iterable[Sequence[Pair | None]], margin: float) -> Standing:
+def until_decided(batches: Iterable[Sequence[Pair | None]], margin: float) -> SequentialResult:
     """Draws no batch after the deciding one, or after one with an unfinished task.
 
     Tasks that break or run out of budget tend to be the hard ones, so none is passed over.
@@ -42,8 +42,8 @@ def until_decided(batches: Iterable[Sequence[Pair | None]], margin: float) -> St
         pairs += finished
         status, used = decide(differences(pairs), margin)
         if status != UNDECIDED or len(finished) < len(batch):
-            return Standing(status, pairs[:used])
-    return Standing(UNDECIDED, pairs)
+            return SequentialResult(status, pairs[:used])
+    return SequentialResult(UNDECIDED, pairs)
 
 
 def tasks_to_go(evidence: Sequence[Pair], tested: Sequence[Pair], margin: float) -> Floats:

@@ -38,7 +38,7 @@ class Sandboxes:
             return image.rpartition("@")[2]
         return read_text(self._pin(image)).split()[0] if self._pin(image).exists() else None
 
-    def instrument(self, challenge: Challenge) -> object:
+    def fingerprint(self, challenge: Challenge) -> object:
         """All of the sandbox that a test's result can depend on."""
         if self.backend == "bubblewrap":
             return bubblewrap.installed(challenge.environment)

@@ -6,10 +6,10 @@ from pathlib import Path
 import polars as pl
 import yaml
 
-from routeaudit.collect.coding.experiment import Order
+from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.export import export
 from routeaudit.collect.coding.jobs import buy_challenge, open_run
-from routeaudit.collect.coding.progress import Stock
+from routeaudit.collect.coding.progress import Progress
 from routeaudit.collect.coding.prompts import SUBMIT
 from routeaudit.config.registry import Price
 from routeaudit.config.study import Study
@@ -54,15 +54,15 @@ def scripted(*commands):
 
 
 def registry(url):
-    provider = {"base_url": url, "api_key_env": "SHOP_KEY", "scripted": True}
+    provider = {"base_url": url, "api_key_env": "PROVIDER_KEY", "scripted": True}
     models = {
-        name: {"provider": "shop", "price": price.model_dump(), "max_tokens": 200}
+        name: {"provider": "loopback", "price": price.model_dump(), "max_tokens": 200}
         for name, price in PRICES.items()
     }
-    return {"providers": {"shop": provider}, "models": models}
+    return {"providers": {"loopback": provider}, "models": models}
 
 
-class Shop:
+class LiveStudy:
     """A study in a folder. `collect` holds its settings, and `models` its registry's."""
 
     def __init__(self, folder, server):
@@ -80,27 +80,27 @@ class Shop:
         return self.folder / "s.yaml"
 
     @property
-    def order(self):
-        return Order.of(Study.load(self.file))
+    def experiment(self):
+        return CodingExperiment.of(Study.load(self.file))
 
     @property
-    def stock(self):
-        return Stock(self.order)
+    def progress(self):
+        return Progress(self.experiment)
 
     @property
     def journal(self):
-        return Journal(self.order.ledger.journal("s"))
+        return Journal(self.experiment.ledger.journal("s"))
 
     def buy(self):
         """The paying jobs, one after another, in this process."""
-        order, ticket = self.order, self.folder / "ticket"
-        open_run(order, [], ticket)
-        for challenge in order.challenges:
-            buy_challenge(order, challenge.instance_id, ticket, self.folder / "done")
+        experiment, run_id = self.experiment, self.folder / "run_id"
+        open_run(experiment, [], run_id)
+        for challenge in experiment.challenges:
+            buy_challenge(experiment, challenge.instance_id, run_id, self.folder / "done")
 
     def tables(self):
         paths = [self.folder / name for name in ("outcomes", "tasks", "remarks")]
-        export(self.order, *paths)
+        export(self.experiment, *paths)
         return pl.read_parquet(paths[0]), pl.read_parquet(paths[1]), " ".join(read_json(paths[2]))
 
     @property
