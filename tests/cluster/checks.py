@@ -91,7 +91,7 @@ def test_the_budget_holds_across_jobs(run, study, server, tmp_path):
     study["collect"] |= {"sample_size": 4, "max_cost": cap}
     run(OUTCOMES, "--live")
     journal = Journal(path := tmp_path / "ledger/journals/toy.jsonl")
-    assert len({call["worker"] for call in calls(path) if call["task"]}) > 1
+    assert len({call.worker for call, _ in calls(path) if call.task}) > 1
     assert len(journal.budget_stops) == 1, "all the jobs belong to one run"
     assert 0 < server.bill <= cap and math.isclose(journal.spent, server.bill)
 

@@ -16,8 +16,8 @@ from routeaudit.config.registry import Price, Registry
 from routeaudit.config.spending import Spending
 from routeaudit.files import files_under
 from routeaudit.ledger.journal import Forecast
+from routeaudit.llm.charge import charge_for
 from routeaudit.llm.faults import BudgetStop, ContextFull, Halt, ProviderFault
-from routeaudit.llm.reply import charge_for
 from routeaudit.llm.scripted import Answer
 from routeaudit.llm.serving import is_local
 
@@ -210,8 +210,8 @@ def test_a_task_is_begun_only_if_its_measured_cost_fits(connect):
 def test_cached_tokens_are_charged_once(usage):
     body = json.dumps({"usage": usage | {"completion_tokens": 10}})
     charge = charge_for(200, body, PRICES["weak"], 1)
-    assert charge["cost"] == pytest.approx((100 * 1 + 900 * 0.1 + 10 * 2) / 1e6)
-    assert (charge["basis"], charge["billed"]) == ("estimated", None)
+    assert charge.cost == pytest.approx((100 * 1 + 900 * 0.1 + 10 * 2) / 1e6)
+    assert (charge.basis, charge.billed) == ("estimated", None)
 
 
 @pytest.mark.parametrize(
@@ -230,7 +230,7 @@ def test_cached_tokens_are_charged_once(usage):
 def test_providers_ways_of_billing(usage, millionths):
     body = json.dumps({"usage": {"prompt_tokens": 100, "completion_tokens": 10} | usage})
     price = Price(input=1, output=2, cache_write=3)
-    assert charge_for(200, body, price, 1)["cost"] == pytest.approx(millionths / 1e6)
+    assert charge_for(200, body, price, 1).cost == pytest.approx(millionths / 1e6)
 
 
 FIELDS = "prompt_tokens completion_tokens total_tokens cost prompt_tokens_details cached_tokens"
@@ -239,7 +239,7 @@ ODD = st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size
 
 @given(st.recursive(ODD, lambda odd: st.dictionaries(st.sampled_from(FIELDS.split()), odd)))
 def test_no_reply_from_a_priced_model_is_free(usage):
-    assert 0 < charge_for(200, json.dumps({"usage": usage}), PRICES["weak"], 1)["cost"] < 1e300
+    assert 0 < charge_for(200, json.dumps({"usage": usage}), PRICES["weak"], 1).cost < 1e300
 
 
 def test_addresses_are_classified_from_their_text():

@@ -3,6 +3,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,9 +15,10 @@ from routeaudit.collect.validation import inspect
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.files import digest
-from routeaudit.ledger.journal import Journal, calls
+from routeaudit.ledger.journal import Call, Journal, calls
 from routeaudit.ledger.reconciliation import reconcile
 from routeaudit.ledger.store import Ledger, Record
+from routeaudit.llm.charge import WORST_CASE, Charge
 
 
 @pytest.fixture
@@ -85,16 +87,19 @@ def test_a_record_under_another_name_is_refused(old):
 
 def test_reconciling_flags_drift_gaps_and_holes(old):
     made = [*calls(old.journal("s"))]
-    total = sum(call["cost"] for call in made)
+    total = sum(call.charge.cost for call in made)
+
+    def edited(call, **changes):
+        return Call(call.reservation, replace(call.charge, **changes))
 
     def alarms(made, billed):
-        return " ".join(reconcile(made, billed, 0.15, 3)["alarms"])
+        return " ".join(reconcile(made, billed, 0.15, 3).alarms)
 
     assert not alarms(made, total * 1.1)
     assert "drift of 50.0%" in alarms(made, total * 2) and "drift" in alarms(made, 0)
-    assert not alarms([*made, {"model": "m", "basis": "worst_case", "cost": 5}], total * 2)
-    assert "tokens worth" in alarms([c | {"estimated": c["billed"] / 4} for c in made], None)
-    assert "reported $0 for 1 call" in alarms([made[0] | {"billed": 0}], None)
+    assert not alarms([*made, Call(made[0].reservation, Charge(5, WORST_CASE))], total * 2)
+    assert "tokens worth" in alarms([edited(c, estimated=c.charge.billed / 4) for c in made], None)
+    assert "reported $0 for 1 call" in alarms([edited(made[0], billed=0)], None)
 
 
 def test_the_commands(routeaudit, old, tmp_path):

@@ -52,8 +52,7 @@ class Client(ExitStack):
         """The sole right to buy one thing. Whoever comes second waits, then gets it for free."""
         key = digest(identity)
         with file_lock(self.ledger, f"{key[:2]}/{key}"):
-            about = {"purchase": key, "kind": kind, "task": task}
-            yield Purchase(about, self.budget, self.settings, self.endpoint, self.gate)
+            yield Purchase(key, kind, task, self.budget, self.settings, self.endpoint, self.gate)
 
     def ending_with(self, owner: int | None) -> Self:
         """Jobs outlive a workflow that is killed, so the run halts when that process ends."""

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 
 from routeaudit.config.lanes import Limits, Overlay
 from routeaudit.config.registry import Offer
-from routeaudit.files import Json, digest
+from routeaudit.files import digest
 from routeaudit.ledger.budget import POLL_SECONDS, Budget, file_lock
 from routeaudit.ledger.lane_bills import BILLED_REMEDY, bill_of, record_bill
 from routeaudit.ledger.meter import Meter
+from routeaudit.ledger.tape import TapedReply
 from routeaudit.llm.endpoint import CONNECT_SECONDS, Unsent
 from routeaudit.llm.faults import ContextFull, Halt, LanePaused
-from routeaudit.llm.reply import WORST_CASE
 
 
 class LaneGate:
@@ -28,21 +28,22 @@ class LaneGate:
             self._meters[name] = Meter(self._ledger, provider, name, lane.limits, shared)
 
     @contextmanager
-    def turn(self, offer: Offer, most: int) -> Iterator[Callable[[Json], None]]:
-        """Around one call of at most this many tokens. Its charge goes to the function given."""
+    def turn(self, offer: Offer, most: int) -> Iterator[Callable[[TapedReply], None]]:
+        """Around one call of at most this many tokens. Its reply goes to the function given."""
         if not (meter := self._meters.get(offer.name)):
-            yield lambda charge: None
+            yield lambda reply: None
             return
         if ceiling := self._overlay.too_small(offer.name, most):
             raise ContextFull(f"a request may take {most:,} tokens, and {ceiling}")
         used = most
 
-        def observe(charge: Json) -> None:
+        def observe(reply: TapedReply) -> None:
             nonlocal used
-            if charge["basis"] != WORST_CASE:
-                used = charge.get("input_tokens", 0) + charge.get("output_tokens", 0)
-            if charge["billed"]:
-                record_bill(self._ledger, offer, self._overlay.lanes[offer.name], charge)
+            if reply.charge.is_known:
+                used = reply.charge.tokens
+            if billed := reply.charge.billed:
+                lane = self._overlay.lanes[offer.name]
+                record_bill(self._ledger, offer, lane, reply.call, billed)
                 self.check(offer)
 
         # With two calls in flight, a lane that starts to bill would bill both.

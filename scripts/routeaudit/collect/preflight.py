@@ -8,8 +8,10 @@ from routeaudit.config.registry import Offer
 from routeaudit.files import Json
 from routeaudit.ledger.budget import new_id
 from routeaudit.ledger.journal import Forecast
+from routeaudit.llm.body import at
+from routeaudit.llm.charge import worst_case
 from routeaudit.llm.faults import Halt, LanePaused, ProviderFault
-from routeaudit.llm.reply import Reply, at, worst_case
+from routeaudit.llm.reply import Reply
 from routeaudit.llm.serving import shifts_context
 
 PROBE = [{"role": "user", "content": "Reply with OK."}]

@@ -9,13 +9,11 @@ from datetime import datetime, timedelta
 
 from routeaudit.collect.coding import runs
 from routeaudit.collect.coding.runs import RUN, AgentRun
-from routeaudit.config.registry import Price
 from routeaudit.errors import InputError
 from routeaudit.files import digest
 from routeaudit.ledger.journal import Journal
-from routeaudit.ledger.lines import JsonLines
 from routeaudit.ledger.store import Ledger, Record
-from routeaudit.llm.reply import charge_for
+from routeaudit.ledger.tape import replies_on
 from routeaudit.words import count, dollars
 
 OPTIONAL = ["billed_cost", "channel", "latency", "probability"]
@@ -86,17 +84,11 @@ def _recomputed(ledger: Ledger, record: Record, run: AgentRun) -> Iterator[str]:
     if run.steps != len(transcript.steps):
         yield "its steps are not the transcript's"
     tape = ledger.tape(digest({key: value for key, value in anchors.items() if key != "limits"}))
-    replies = {
-        entry["call"]: entry for entry in JsonLines(tape).unread() if entry["event"] == "reply"
-    }
+    replies = replies_on(tape)
     if not replies.keys() >= {*transcript.calls}:
         yield f"some of its replies are missing from {tape}"
         return
-    charges = [
-        charge_for(reply["status"], reply["body"], Price(**reply["price"]), reply["worst"])
-        for reply in map(replies.__getitem__, transcript.calls)
-    ]
-    for name, value in runs.totals(charges).items():
+    for name, value in runs.totals(replies[c].charge for c in transcript.calls)._asdict().items():
         stated = getattr(run, name)
         if stated != value and not (
             stated and isinstance(value, float) and math.isclose(stated, value)

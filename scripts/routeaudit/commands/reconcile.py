@@ -2,6 +2,7 @@
 
 import math
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 from routeaudit.commands.ledger_argument import add_ledger_argument, open_ledger
@@ -45,25 +46,25 @@ def main(args: Namespace) -> int:
         raise InputError("--end", "it is not after --start", "Give a later one.")
     made = [*calls_between(ledger, args.start, args.end, args.provider)]
     if args.provider and not made:
-        known = {call["provider"] for call in calls_between(ledger, None, None, None)}
+        known = {call.reservation.provider for call in calls_between(ledger, None, None, None)}
         if args.provider not in known:
             problem = f"the ledger has no calls to '{args.provider}'"
             raise InputError("--provider", problem, suggest(args.provider, known))
     # Pretend dollars are on no real provider's bill.
-    real = [call for call in made if not call["simulated"]]
+    real = [call for call in made if not call.reservation.simulated]
     result = reconcile(real or made, args.billed, args.tolerance, args.gap)
 
-    amounts = ["cost", "reported", "estimated", "unknown"]
     rows = [["model", "calls", "tracked", "reported", "its tokens", "unknown, at most"]]
-    for name, model in result["models"].items():
-        rows.append([name, f"{model['calls']:,}", *(dollars(model[key]) for key in amounts)])
+    for name, model in result.models.items():
+        amounts = model.cost, model.reported, model.estimated, model.unknown
+        rows.append([name, f"{model.calls:,}", *map(dollars, amounts)])
     print(tabulate(rows, "firstrow", disable_numparse=True), end="\n\n")
     billed = "" if args.billed is None else f", against {dollars(args.billed)} billed"
-    print(f"Tracked {dollars(result['tracked'])}{billed}.")
-    for alarm in result["alarms"]:
+    print(f"Tracked {dollars(result.tracked)}{billed}.")
+    for alarm in result.alarms:
         print(f"alarm: {alarm}")
     asked = {key: vars(args)[key] for key in ("start", "end", "provider", "tolerance", "gap")}
     JsonLines(ledger.root / "reconciliations.jsonl").append(
-        "reconciliation", to_jsonable_python(asked) | result
+        "reconciliation", to_jsonable_python(asked) | asdict(result)
     )
-    return 1 if result["alarms"] else 0
+    return 1 if result.alarms else 0

@@ -2,17 +2,18 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
 from routeaudit.errors import InputError
-from routeaudit.files import Json
-from routeaudit.ledger.journal import Forecast, Journal
+from routeaudit.ledger.journal import CallDetails, Forecast, Journal, Reservation
 from routeaudit.ledger.store import Ledger
+from routeaudit.llm.charge import Charge
 from routeaudit.llm.faults import BudgetStop, Halt
 
 POLL_SECONDS = 0.1
@@ -59,25 +60,25 @@ class Budget:
             journal.lines.append(event, {"run": self.run} | fields)
             journal.catch_up()
 
-    def reserve(self, worst: float, about: Json) -> Json:
+    def reserve(self, worst: float, details: CallDetails) -> Reservation:
         """Set a call's worst case aside, waiting for any calls in flight that may make room."""
         while True:
             with self.locked() as journal:
                 self.check_halt()
-                amount = worst * journal.markup(about["model"])
+                amount = worst * journal.markup(details.model)
                 if self.affords(amount):
-                    call = new_id()
+                    call, about = new_id(), asdict(details)
                     self.note("reserve", call=call, worker=self._worker, worst=amount, **about)
                     return journal.open[call]
-                if not self._living(journal.open.values()):
+                if not any(self._is_alive(other.worker) for other in journal.open.values()):
                     raise self.stop(amount)
             time.sleep(POLL_SECONDS)
 
-    def charge(self, call: str, charge: Json) -> None:
+    def charge(self, call: str, charge: Charge) -> None:
         """Replace a reservation with its cost. Charging a call again changes nothing."""
         with self.locked() as journal:
             if call in journal.open:
-                self.note("charge", call=call, **charge)
+                self.note("charge", call=call, **charge.as_json())
 
     @contextmanager
     def hold(self, task: str, forecast: Callable[[Journal], Forecast]) -> Iterator[None]:
@@ -94,13 +95,14 @@ class Budget:
     def _admit(self, task: str, forecast: Callable[[Journal], Forecast]) -> bool:
         with self.locked() as journal:
             self.check_halt()
-            likely, others = forecast(journal), self._living(journal.holds.values())
-            if any(other["task"] == task for other in others):
+            likely = forecast(journal)
+            others = [hold for hold in journal.holds.values() if self._is_alive(hold.worker)]
+            if any(other.task == task for other in others):
                 return False
             # Skipping ahead to a task that happens to be cheap would bias the sample.
             if likely.cost and self.run in journal.budget_stops:
                 raise BudgetStop
-            if others and not self.affords(likely.cost + sum(o["amount"] for o in others)):
+            if others and not self.affords(likely.cost + sum(o.amount for o in others)):
                 return False
             self.require(likely)
             self.note("hold", task=task, worker=self._worker, amount=likely.cost)
@@ -126,9 +128,6 @@ class Budget:
         with self.locked() as journal:
             if message := journal.halts.get(self.run):
                 raise Halt(*message)
-
-    def _living(self, entries: Iterable[Json]) -> list[Json]:
-        return [entry for entry in entries if self._is_alive(entry["worker"])]
 
     def _is_alive(self, worker: str) -> bool:
         if worker == self._worker:

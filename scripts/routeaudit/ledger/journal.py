@@ -8,10 +8,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from routeaudit.files import Json
-from routeaudit.ledger.lines import JsonLines
-from routeaudit.llm.reply import WORST_CASE
+from routeaudit.ledger.lines import JsonLines, typed
+from routeaudit.llm.charge import WORST_CASE, Charge
 
 
 @dataclass(frozen=True)
@@ -21,19 +22,61 @@ class Forecast:
     """Whether the cost comes from finished cells, and not from a guess."""
 
 
+@dataclass(frozen=True)
+class CallDetails:
+    """What a call is for, and whom it goes to."""
+
+    purchase: str
+    kind: str
+    task: str | None
+    model: str
+    provider: str
+    price: Json
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class Reservation(CallDetails):
+    call: str
+    worker: str
+    worst: float
+    time: str
+
+
+class Call(NamedTuple):
+    reservation: Reservation
+    charge: Charge
+
+
+@dataclass
+class Hold:
+    """A task that is under way."""
+
+    task: str
+    worker: str
+    amount: float
+    """What it is still expected to cost."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    reason: str
+    kind: str | None = None
+
+
 class Journal:
     def __init__(self, path: Path) -> None:
         self.lines = JsonLines(path)
         self.charged = 0.0
-        self.open: dict[str, Json] = {}
+        self.open: dict[str, Reservation] = {}
         """The reservations that have no charge yet, by call."""
-        self.holds: dict[str, Json] = {}
-        """For each task that was begun and not left, what it is still expected to cost."""
+        self.holds: dict[str, Hold] = {}
+        """The tasks that were begun and not left."""
         self.ended: dict[str, bool] = {}
         """For each task that was begun, whether any run has reached its end."""
         self.cell_costs: dict[tuple[str, str | None], list[float]] = defaultdict(list)
         """What finished cells have cost, by model and arm."""
-        self.faults: dict[str, Json] = {}
+        self.faults: dict[str, Fault] = {}
         """Each purchase's latest fault."""
         self.unsound: set[str] = set()
         """The tasks whose tests failed the known fix, or passed without it."""
@@ -47,19 +90,19 @@ class Journal:
         self.pauses: dict[tuple[str, str], str] = {}
         """Why a lane paused, by run and lane."""
         self._lost: list[float] = []
-        self._billed: Counter[str] = Counter()
-        self._estimated: Counter[str] = Counter()
+        self._billed: dict[str, float] = defaultdict(float)
+        self._estimated: dict[str, float] = defaultdict(float)
         self.catch_up()
 
     @property
     def spent(self) -> float:
         """The most that the study can have been billed."""
-        return self.charged + sum(float(call["worst"]) for call in self.open.values())
+        return self.charged + sum(call.worst for call in self.open.values())
 
     @property
     def unknown(self) -> list[float]:
         """The worst case of each priced call whose cost never came back."""
-        return [*filter(None, self._lost + [call["worst"] for call in self.open.values()])]
+        return [*filter(None, self._lost + [call.worst for call in self.open.values()])]
 
     def markup(self, model: str) -> float:
         """How far the provider's bills have run above the registry's prices."""
@@ -69,11 +112,11 @@ class Journal:
         for entry in self.lines.unread():
             match entry["event"]:
                 case "reserve":
-                    self.open[entry["call"]] = entry
+                    self.open[entry["call"]] = typed(entry, Reservation)
                 case "charge":
-                    self._charge(self.open.pop(entry["call"]), entry)
+                    self._charge(self.open.pop(entry["call"]), typed(entry, Charge))
                 case "hold":
-                    self.holds[entry["task"]] = entry
+                    self.holds[entry["task"]] = typed(entry, Hold)
                     self.ended.setdefault(entry["task"], False)
                 case "release":
                     self.holds.pop(entry["task"], None)
@@ -82,7 +125,7 @@ class Journal:
                     self.cell_costs[entry["model"], entry["arm"]].append(entry["cost"])
                     self.streaks[entry["run"]].clear()
                 case "fault":
-                    self.faults[entry["purchase"]] = entry
+                    self.faults[entry["purchase"]] = typed(entry, Fault)
                     self.streaks[entry["run"]][entry["reason"]] += 1
                 case "unsound":
                     self.unsound.add(entry["task"])
@@ -94,24 +137,24 @@ class Journal:
                 case "pause":
                     self.pauses[entry["run"], entry["model"]] = entry["reason"]
 
-    def _charge(self, call: Json, charge: Json) -> None:
-        self.charged += charge["cost"]
-        if charge["basis"] == WORST_CASE:
-            self._lost.append(charge["cost"])
-        if hold := self.holds.get(call["task"]):
-            hold["amount"] = max(0, hold["amount"] - charge["cost"])
-        if charge.get("billed") and charge.get("estimated"):
-            self._billed[call["model"]] += charge["billed"]
-            self._estimated[call["model"]] += charge["estimated"]
+    def _charge(self, call: Reservation, charge: Charge) -> None:
+        self.charged += charge.cost
+        if not charge.is_known:
+            self._lost.append(charge.cost)
+        if call.task and (hold := self.holds.get(call.task)):
+            hold.amount = max(0, hold.amount - charge.cost)
+        if charge.billed and charge.estimated:
+            self._billed[call.model] += charge.billed
+            self._estimated[call.model] += charge.estimated
 
 
-def calls(path: Path) -> Iterator[Json]:
-    """Every call in a journal: its reservation and its charge in one, timed when it was sent."""
-    unsettled: dict[str, Json] = {}
+def calls(path: Path) -> Iterator[Call]:
+    """Every call in a journal. One that was never charged comes at its worst case."""
+    unsettled: dict[str, Reservation] = {}
     for entry in JsonLines(path).unread():
         if entry["event"] == "reserve":
-            unsettled[entry["call"]] = entry
+            unsettled[entry["call"]] = typed(entry, Reservation)
         elif entry["event"] == "charge":
-            yield entry | unsettled.pop(entry["call"])
-    for call in unsettled.values():
-        yield call | {"cost": call["worst"], "basis": WORST_CASE}
+            yield Call(unsettled.pop(entry["call"]), typed(entry, Charge))
+    for reservation in unsettled.values():
+        yield Call(reservation, Charge(reservation.worst, WORST_CASE))

@@ -12,8 +12,8 @@ BILLED_REMEDY = (
 )
 
 
-def record_bill(ledger: Ledger, offer: Offer, lane: Lane, charge: Json) -> None:
-    body = {"call": charge["call"], "billed": charge["billed"], "entitlement": lane.entitlement}
+def record_bill(ledger: Ledger, offer: Offer, lane: Lane, call: str, billed: float) -> None:
+    body = {"call": call, "billed": billed, "entitlement": lane.entitlement}
     ledger.put(KIND, _identity(offer), body)
 
 

@@ -4,10 +4,15 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
 
 from routeaudit.errors import InputError
 from routeaudit.files import Json
 from routeaudit.ledger.store import FORMAT, RESTORE, check_format, now
+
+T = TypeVar("T")
 
 
 class JsonLines:
@@ -47,3 +52,8 @@ class JsonLines:
             file.write(json.dumps(entry, allow_nan=False).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
+
+
+def typed(entry: Json, kind: type[T]) -> T:
+    """A line as a dataclass. A format may gain fields, so those that it doesn't name are let be."""
+    return msgspec.convert(entry, kind)

@@ -7,11 +7,11 @@ window until that long after its answer. Windows slide, and so hold wherever a p
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 
 from routeaudit.config.lanes import DAY, MINUTE, Limit, Limits
-from routeaudit.files import Json
 from routeaudit.ledger.budget import file_lock, new_id
-from routeaudit.ledger.lines import JsonLines
+from routeaudit.ledger.lines import JsonLines, typed
 from routeaudit.ledger.store import Ledger
 from routeaudit.llm.faults import LanePaused
 
@@ -23,21 +23,30 @@ WINDOWS: dict[str, float] = {
 }
 
 
+@dataclass(frozen=True)
+class Use:
+    call: str
+    lane: str
+    tokens: int
+    until: float
+    """The Unix time of its answer, or the latest that it can have."""
+
+
 class Meter:
     """For one lane. Its caller holds the lane, so that none of the lane's calls is in flight."""
 
     def __init__(self, ledger: Ledger, provider: str, lane: str, own: Limits, shared: Limits):
         self._ledger, self._lane, self._own, self._shared = ledger, lane, own, shared
         self._lines = JsonLines(ledger.meter(provider))
-        self._calls: dict[str, Json] = {}
+        self._calls: dict[str, Use] = {}
 
     def begin(self, tokens: int, timeout: float) -> str | None:
         """Count a call at its most, or return None where it must wait. Raises LanePaused."""
         with self._locked() as now:
             for call, entry in [*self._calls.items()]:
-                if entry["lane"] == self._lane and entry["until"] > now:  # Its job was killed.
-                    self._note(call, entry["tokens"], now)
-            answered = [entry for entry in self._calls.values() if entry["until"] <= now]
+                if entry.lane == self._lane and entry.until > now:  # Its job was killed.
+                    self._note(call, entry.tokens, now)
+            answered = [entry for entry in self._calls.values() if entry.until <= now]
             for name, limit in self._broken(answered, tokens, now):
                 if name.endswith("day"):
                     raise LanePaused(limit.describe(name))
@@ -50,13 +59,13 @@ class Meter:
         with self._locked() as now:
             self._note(call, tokens, now)
 
-    def _broken(self, calls: list[Json], tokens: int, now: float) -> Iterator[tuple[str, Limit]]:
+    def _broken(self, calls: list[Use], tokens: int, now: float) -> Iterator[tuple[str, Limit]]:
         """The limits that one more call would break."""
-        own = [entry for entry in calls if entry["lane"] == self._lane]
+        own = [entry for entry in calls if entry.lane == self._lane]
         for limits, counted in (self._own, own), (self._shared, calls):
             for name, window in WINDOWS.items():
                 if limit := limits.known.get(name):
-                    sizes = [tokens, *(c["tokens"] for c in counted if c["until"] > now - window)]
+                    sizes = [tokens, *(c.tokens for c in counted if c.until > now - window)]
                     if (sum(sizes) if name.startswith("tokens") else len(sizes)) > limit.value:
                         yield name, limit
 
@@ -67,11 +76,10 @@ class Meter:
             yield time.time()
 
     def _note(self, call: str, tokens: int, until: float) -> None:
-        entry = {"call": call, "lane": self._lane, "tokens": tokens, "until": until}
-        self._lines.append("use", entry)
+        self._lines.append("use", asdict(Use(call, self._lane, tokens, until)))
         self._catch_up()
 
     def _catch_up(self) -> None:
-        calls = self._calls | {entry["call"]: entry for entry in self._lines.unread()}
+        calls = self._calls | {line["call"]: typed(line, Use) for line in self._lines.unread()}
         oldest = time.time() - DAY
-        self._calls = {call: entry for call, entry in calls.items() if entry["until"] > oldest}
+        self._calls = {call: entry for call, entry in calls.items() if entry.until > oldest}

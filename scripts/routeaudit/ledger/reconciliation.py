@@ -3,33 +3,59 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 
-from routeaudit.files import Json
-from routeaudit.ledger.journal import calls
+from routeaudit.ledger.journal import Call, calls
 from routeaudit.ledger.store import Ledger
-from routeaudit.llm.reply import WORST_CASE
+from routeaudit.llm.charge import Charge
 from routeaudit.words import count, dollars, percent
+
+
+@dataclass(frozen=True)
+class ModelSpend:
+    calls: int
+    cost: float
+    unknown: float
+    """The worst case of the calls whose cost never came back."""
+    reported: float
+    estimated: float
+    """Like `reported`, over the calls that have both a bill and token counts."""
+    holes: int
+    """The priced calls that were reported as $0."""
+
+
+@dataclass(frozen=True)
+class Reconciliation:
+    tracked: float
+    unknown: float
+    billed: float | None
+    drift: float | None
+    models: dict[str, ModelSpend]
+    alarms: list[str]
 
 
 def calls_between(
     ledger: Ledger, start: datetime | None, end: datetime | None, provider: str | None
-) -> Iterator[Json]:
+) -> Iterator[Call]:
     """Of every study, since a provider's bill doesn't tell them apart. The end is left out."""
     for path in ledger.journals():
         for call in calls(path):
-            sent = datetime.fromisoformat(call["time"])
+            sent = datetime.fromisoformat(call.reservation.time)
             inside = (not start or start <= sent) and (not end or sent < end)
-            if inside and provider in (None, call["provider"]):
+            if inside and provider in (None, call.reservation.provider):
                 yield call
 
 
-def reconcile(made: Iterable[Json], billed: float | None, tolerance: float, gap: float) -> Json:
+def reconcile(
+    made: Iterable[Call], billed: float | None, tolerance: float, gap: float
+) -> Reconciliation:
     by_model = defaultdict(list)
-    for call in made:
-        by_model[call["model"]].append(call)
+    for reservation, charge in made:
+        by_model[reservation.model].append(charge)
     models = {name: _summary(by_model[name]) for name in sorted(by_model)}
-    tracked, unknown = (math.fsum(m[key] for m in models.values()) for key in ("cost", "unknown"))
+    tracked = math.fsum(model.cost for model in models.values())
+    unknown = math.fsum(model.unknown for model in models.values())
     alarms = [alarm for name, model in models.items() for alarm in _alarms(name, model, gap)]
     drift = None
     if billed is not None:
@@ -41,25 +67,24 @@ def reconcile(made: Iterable[Json], billed: float | None, tolerance: float, gap:
                 f"The ledger has {dollars(tracked)} and the provider billed {dollars(billed)}, "
                 f"a drift of {percent(abs(drift))}."
             )
-    totals = {"tracked": tracked, "unknown": unknown, "billed": billed, "drift": drift}
-    return totals | {"models": models, "alarms": alarms}
+    return Reconciliation(tracked, unknown, billed, drift, models, alarms)
 
 
-def _summary(made: list[Json]) -> Json:
-    both = [call for call in made if call.get("billed") and call["estimated"] is not None]
-    return {
-        "calls": len(made),
-        "cost": math.fsum(call["cost"] for call in made if call["basis"] != WORST_CASE),
-        "unknown": math.fsum(call["cost"] for call in made if call["basis"] == WORST_CASE),
-        "reported": math.fsum(call["billed"] for call in both),
-        "estimated": math.fsum(call["estimated"] for call in both),
-        "holes": sum(call.get("billed") == 0 and bool(call["estimated"]) for call in made),
-    }
+def _summary(charges: list[Charge]) -> ModelSpend:
+    both = [(c.billed, c.estimated) for c in charges if c.billed and c.estimated is not None]
+    return ModelSpend(
+        calls=len(charges),
+        cost=math.fsum(charge.cost for charge in charges if charge.is_known),
+        unknown=math.fsum(charge.cost for charge in charges if not charge.is_known),
+        reported=math.fsum(billed for billed, _ in both),
+        estimated=math.fsum(estimated for _, estimated in both),
+        holes=sum(charge.billed == 0 and bool(charge.estimated) for charge in charges),
+    )
 
 
-def _alarms(name: str, model: Json, gap: float) -> Iterator[str]:
-    reported, estimated = model["reported"], model["estimated"]
+def _alarms(name: str, model: ModelSpend, gap: float) -> Iterator[str]:
+    reported, estimated = model.reported, model.estimated
     if max(reported, estimated) > gap * min(reported, estimated):
         yield f"{name} reported {dollars(reported)} for tokens worth {dollars(estimated)}."
-    if model["holes"]:
-        yield f"{name} has a price, yet reported $0 for {count(model['holes'], 'call')}."
+    if model.holes:
+        yield f"{name} has a price, yet reported $0 for {count(model.holes, 'call')}."

@@ -13,8 +13,8 @@ import httpx
 
 from routeaudit.config.registry import Provider
 from routeaudit.files import Json
+from routeaudit.llm.body import error_message, status_of
 from routeaudit.llm.faults import ContextFull, Halt, ProviderFault, Transient
-from routeaudit.llm.reply import error_message, status_of
 from routeaudit.llm.serving import is_local
 
 CONNECT_SECONDS = 15

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from routeaudit.files import Json
+from routeaudit.llm.charge import Charge
 
 _LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 # A token never spans two words in common tokenizers. The slack is for the others.
@@ -41,16 +42,18 @@ def shifts_context(url: str) -> bool:
     return False
 
 
-def truncation(messages: list[Json], charge: Json, context: int | None, before: Json) -> str | None:
+def truncation(
+    messages: list[Json], charge: Charge, context: int | None, before: Charge | None
+) -> str | None:
     """The sign, if any, that a server dropped tokens.
 
-    `before` is the charge of the last prompt, where these messages continue it, or else empty.
+    `before` is the charge of the last prompt, where these messages continue it.
     """
-    read, written = charge["input_tokens"], charge["output_tokens"]
+    read, written = charge.input_tokens, charge.output_tokens
     if context and read + written > context:
         return f"a call took {read + written:,} tokens in a context of {context:,}"
-    earlier = before.get("input_tokens", 0)
-    if (read, written) == (earlier, before.get("output_tokens")):
+    earlier = before.input_tokens if before else 0
+    if before and (read, written) == (earlier, before.output_tokens):
         return None  # A stub or a simple gateway, which gives every reply the same counts.
     contents = [message.get("content") for message in messages]
     words = sum(len(text.split()) for text in contents if isinstance(text, str))

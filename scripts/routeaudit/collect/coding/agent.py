@@ -111,7 +111,7 @@ class Agent(DefaultAgent):
             trajectory=self.serialize({"instance_id": self._challenge.instance_id}),
             trees=[*self._trees],
             steps=self._steps,
-            calls=[charge["call"] for reply in self.model.replies for charge in reply.charges],
+            calls=[call for reply in self.model.replies for call in reply.charges],
         )
         if status == "Submitted":
             transcript.trajectory["info"]["submission"] = transcript.patch
@@ -140,7 +140,7 @@ class Agent(DefaultAgent):
             if not self.model.replies:  # The model never got to try: the settings are at fault.
                 raise
             raise LimitsExceeded(_exit("ContextWindowExceededError")) from None
-        self.env.call = self.model.replies[-1].charges[-1]["call"]
+        self.env.call = self.model.replies[-1].call
         return message
 
     def _show_pictures(self, message: Json) -> None:

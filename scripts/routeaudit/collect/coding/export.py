@@ -1,6 +1,6 @@
 """The job that turns the ledger into the tables that routing reads. It never spends."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from routeaudit.collect.coding.remarks import remarks_on
 from routeaudit.collect.coding.runs import RUN
 from routeaudit.files import Json, digest, write_json
 from routeaudit.ledger.journal import Journal, calls
-from routeaudit.llm.reply import WORST_CASE
 from routeaudit.tables.columns import schema
 from routeaudit.tables.outcomes import SCHEMA
 from routeaudit.tables.tasks import TASKS
@@ -27,10 +26,10 @@ def export(experiment: CodingExperiment, outcomes: Path, tasks: Path, remarks: P
     progress = Progress(experiment.without_lanes()) if experiment.lanes else everything
     path = experiment.ledger.journal(experiment.study)
     journal = Journal(path)
-    paid: Counter[str] = Counter()
-    for call in calls(path):
-        if call["kind"] == RUN and call["basis"] != WORST_CASE:
-            paid[call["purchase"]] += call["cost"]
+    paid: dict[str, float] = defaultdict(float)
+    for call, charge in calls(path):
+        if call.kind == RUN and charge.is_known:
+            paid[call.purchase] += charge.cost
 
     # The cells of a challenge that was cut short are the cheap ones, so they are no fair sample.
     short = [s for s in progress.states if s.missing and journal.ended.get(s.task) is False]
@@ -89,7 +88,9 @@ def _design(
     return {name: selections[name].probability for name in drawn if name[1] not in spoilt}, added
 
 
-def _row(state: ChallengeState, cell: Cell, paid: Counter[str], journal: Journal) -> Json | None:
+def _row(
+    state: ChallengeState, cell: Cell, paid: dict[str, float], journal: Journal
+) -> Json | None:
     """A finished run, or an attempt that has no outcome but may have a cost."""
     row = {"task": state.task, **cell._asdict(), "simulated": state.offer(cell).provider.scripted}
     if found := state.bought.get(cell):
@@ -98,13 +99,13 @@ def _row(state: ChallengeState, cell: Cell, paid: Counter[str], journal: Journal
             row | result | found.run.model_dump(include=_COPIED) | {"file": str(found.record.path)}
         )
     purchase = digest(state.identity(cell))
-    if purchase in paid or purchase in journal.faults:
-        reason = journal.faults.get(purchase, {}).get("reason")
-        return row | {"stop_reason": reason, "cost": float(paid[purchase])}
+    fault = journal.faults.get(purchase)
+    if fault or purchase in paid:
+        return row | {"stop_reason": fault and fault.reason, "cost": paid.get(purchase, 0.0)}
     return None
 
 
-def _lane_rows(progress: Progress, paid: Counter[str], journal: Journal) -> Iterator[Json]:
+def _lane_rows(progress: Progress, paid: dict[str, float], journal: Journal) -> Iterator[Json]:
     """A lane's estimate is what its tokens would cost on the cheapest paid listing."""
     for state in progress.states:
         for cell, found in state.bought.items():

@@ -11,7 +11,8 @@ from routeaudit.collect.coding.runs import totals
 from routeaudit.collect.purchase import Purchase
 from routeaudit.config.registry import Offer
 from routeaudit.files import Json
-from routeaudit.llm.reply import Reply, at
+from routeaudit.llm.body import at
+from routeaudit.llm.reply import Reply
 
 # Reasoning models must be sent their own reasoning back, or they refuse the next tool result.
 _ECHOED = "content tool_calls reasoning_content reasoning_details extra_content".split()
@@ -33,11 +34,11 @@ class MeteredModel:
         fields = request_fields(self._offer)
         reply = self._purchase.ask(self._offer, sent, patience=self._patience(), **fields)
         self.replies.append(reply)
-        tokens = totals(reply.charges)
+        tokens = totals(reply.charges.values())
         usage = {
-            "prompt_tokens": tokens["input_tokens"],
-            "completion_tokens": tokens["output_tokens"],
-            "prompt_tokens_details": {"cached_tokens": tokens["cached_tokens"]},
+            "prompt_tokens": tokens.input_tokens,
+            "completion_tokens": tokens.output_tokens,
+            "prompt_tokens_details": {"cached_tokens": tokens.cached_tokens},
         }
         choice = {"message": reply.message, "finish_reason": reply.finish_reason}
         extra = {"cost": reply.cost, "response": {"usage": usage}}

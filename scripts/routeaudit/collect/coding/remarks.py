@@ -93,7 +93,7 @@ def _faults(progress: Progress, journal: Journal) -> list[str]:
     faults = [journal.faults[key] for key in map(digest, identities) if key in journal.faults]
     said = []
     if faults:
-        reasons = listing(sorted({fault["reason"].removesuffix("_error") for fault in faults}))
+        reasons = listing(sorted({fault.reason.removesuffix("_error") for fault in faults}))
         said.append(
             f"{count(len(faults), 'attempt')} broke ({reasons}). That is no model's failure, "
             "and the next live run tries again."

@@ -1,8 +1,8 @@
 """The records of a cell: the agent's run, its transcript, and its patch's grade."""
 
 import math
-from collections.abc import Iterator
-from typing import Literal, Self
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, ValidationError
 
@@ -12,13 +12,13 @@ from routeaudit.config.registry import Offer, Price
 from routeaudit.errors import InputError
 from routeaudit.files import Json, digest
 from routeaudit.ledger.store import RESTORE, Ledger, Record
-from routeaudit.llm.reply import WORST_CASE
+from routeaudit.llm.charge import REFUSED, Charge
 from routeaudit.tables.challenges import Challenge
 
 RUN, TRANSCRIPT, GRADE = "run", "transcript", "grade"
-TOKENS = ["input_tokens", "output_tokens", "cached_tokens", "written_tokens"]
 LIMITS = ("step_limit", "wall_limit", "context_limit", "abandoned")
 Stop = Literal["submitted", "no_command", "step_limit", "wall_limit", "context_limit", "abandoned"]
+Channel = Literal["paid", "free"] | None
 
 
 def cell_identity(
@@ -88,7 +88,7 @@ class AgentRun(BaseModel, frozen=True, allow_inf_nan=False):
     billed_cost: NonNegativeFloat | None
     estimated_cost: NonNegativeFloat
     price: Price
-    channel: Literal["paid", "free"] | None
+    channel: Channel
     """Whether the provider was seen to bill it. None where it didn't say."""
     seconds: NonNegativeFloat
     latency: NonNegativeFloat | None
@@ -128,22 +128,40 @@ class AgentRun(BaseModel, frozen=True, allow_inf_nan=False):
             yield "the channel doesn't follow from the bill"
 
 
-def channel(billed: float | None) -> Literal["paid", "free"] | None:
+def channel(billed: float | None) -> Channel:
     return None if billed is None else "paid" if billed else "free"
 
 
-def totals(charges: list[Json]) -> Json:
-    """A run's derived fields. A call of unknown cost counts for the budget, but not for a model."""
-    known = [charge for charge in charges if charge["basis"] not in (WORST_CASE, "refused")]
-    bills = [charge["billed"] for charge in known]
-    billed = math.fsum(bills) if bills and None not in bills else None
-    return {name: sum(charge.get(name, 0) for charge in known) for name in TOKENS} | {
-        "calls": len(known),
-        "cost": math.fsum(charge["cost"] for charge in known),
-        "billed_cost": billed,
-        "estimated_cost": math.fsum(charge["estimated"] or 0 for charge in known),
-        "channel": channel(billed),
-    }
+class Totals(NamedTuple):
+    """The fields of a run that follow from its charges."""
+
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    written_tokens: int
+    calls: int
+    cost: float
+    billed_cost: float | None
+    estimated_cost: float
+    channel: Channel
+
+
+def totals(charges: Iterable[Charge]) -> Totals:
+    """A call of unknown cost counts for the budget, but not for a model."""
+    known = [charge for charge in charges if charge.is_known and charge.basis != REFUSED]
+    bills = [charge.billed for charge in known if charge.billed is not None]
+    billed = math.fsum(bills) if known and len(bills) == len(known) else None
+    return Totals(
+        input_tokens=sum(charge.input_tokens for charge in known),
+        output_tokens=sum(charge.output_tokens for charge in known),
+        cached_tokens=sum(charge.cached_tokens for charge in known),
+        written_tokens=sum(charge.written_tokens for charge in known),
+        calls=len(known),
+        cost=math.fsum(charge.cost for charge in known),
+        billed_cost=billed,
+        estimated_cost=math.fsum(charge.estimated or 0 for charge in known),
+        channel=channel(billed),
+    )
 
 
 def file_run(ledger: Ledger, identity: Json, run: AgentRun, transcript: Transcript) -> None:

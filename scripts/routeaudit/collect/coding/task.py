@@ -128,16 +128,16 @@ class ChallengeTask:
             agent = Agent(self._challenge, offer, workspace, purchase, self._limits)
             stop, transcript = agent.attempt()
         replies = agent.model.replies
-        charges = [charge for reply in replies for charge in reply.charges]
+        charges = [charge for reply in replies for charge in reply.charges.values()]
         run = AgentRun(
             task=self._task,
             **cell._asdict(),
-            **runs.totals(charges),
+            **runs.totals(charges)._asdict(),
             stop=stop,
             patch=digest(transcript.patch) if stop == "submitted" and transcript.patch else None,
             steps=len(replies),
             retries=len(charges) - len(replies),
-            price=charges[-1]["price"] if charges else offer.price,
+            price=replies[-1].price if replies else offer.price,
             seconds=agent.seconds,
             latency=fmean(reply.seconds for reply in replies) if replies else None,
             provider=str(offer.model.provider),

@@ -33,6 +33,6 @@ class Holdings:
         journal = Journal(self.ledger.journal(study))
         if caps := [*journal.budget_stops.values()]:
             said += f" Buying has stopped at a max_cost of {dollars(caps[-1])}."
-        if faults := [fault for fault in journal.faults.values() if fault.get("kind") == self.kind]:
-            said += f" A call failed: {faults[-1]['reason']}."
+        if faults := [fault for fault in journal.faults.values() if fault.kind == self.kind]:
+            said += f" A call failed: {faults[-1].reason}."
         return [said]

@@ -62,8 +62,7 @@ class Conversation:
 
     @property
     def tokens(self) -> int:
-        charges = [reply.charges[-1] for reply in self.replies]
-        return sum(charge["input_tokens"] + charge["output_tokens"] for charge in charges)
+        return sum(reply.charge.tokens for reply in self.replies)
 
     def record(self) -> Json:
         """For the ledger: the fields of a trace, and what the limits cut short."""

@@ -1,0 +1,44 @@
+"""Reading the body of a response, which may be of any shape, or broken."""
+
+import json
+import re
+from typing import Any
+
+from routeaudit.files import Json
+
+
+def status_of(status: int, body: str) -> int:
+    """A gateway that has sent 200 to keep the line open puts a later refusal's code in the body."""
+    document = parsed(body)
+    code = str(at(document, "error", "code"))
+    bare = not (at(document, "choices") or at(document, "usage"))
+    return int(code) if status < 300 and bare and re.fullmatch(r"[45]\d\d", code) else status
+
+
+def first_choice(body: str) -> Json | None:
+    choice = at(parsed(body), "choices", 0)
+    usable = isinstance(at(choice, "message"), dict) and choice.get("finish_reason") != "error"
+    return choice if usable else None
+
+
+def error_message(body: str) -> str:
+    """What a provider said was wrong, on one short line."""
+    said = at(parsed(body), "error", "message") or body
+    return " ".join(str(said).split())[:300].rstrip(".")
+
+
+def parsed(body: str) -> Any:
+    try:
+        return json.loads(body, parse_constant=lambda name: None)
+    except ValueError:
+        return None
+
+
+def at(value: Any, *steps: str | int) -> Any:
+    """What lies at this path in JSON of any shape, or None."""
+    try:
+        for step in steps:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
