@@ -9,11 +9,11 @@ import polars as pl
 import pytest
 import yaml
 
+from routeaudit.collect.coding.scripted import respond
 from routeaudit.config.registry import Price
 from routeaudit.files import HOME, files_under
-from routeaudit.harness.journal import Journal, calls
-from routeaudit.harness.scripted.coder import respond
-from routeaudit.harness.scripted.server import Answer, ScriptedServer
+from routeaudit.ledger.journal import Journal, calls
+from routeaudit.llm.scripted import Answer, ScriptedServer
 
 KEY = "sk-planted-8d41c07be95a2f63"
 OUTCOMES = "results/toy/collect/outcomes.parquet"
@@ -91,7 +91,7 @@ def test_the_budget_holds_across_jobs(run, study, server, tmp_path):
     study["collect"] |= {"sample_size": 4, "max_cost": cap}
     run(OUTCOMES, "--live")
     journal = Journal(path := tmp_path / "ledger/journals/toy.jsonl")
-    assert len({call["worker"] for call in calls(path) if call["task"]}) > 1
+    assert len({call.worker for call, _ in calls(path) if call.task}) > 1
     assert len(journal.budget_stops) == 1, "all the jobs belong to one run"
     assert 0 < server.bill <= cap and math.isclose(journal.spent, server.bill)
 

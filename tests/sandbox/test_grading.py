@@ -6,10 +6,10 @@ from base64 import b64encode
 import pytest
 
 from routeaudit.errors import InputError
-from routeaudit.harness.grader import Grader
-from routeaudit.harness.grading import TIMED_OUT, eval_script, grade, judge
-from routeaudit.harness.sandbox import SandboxError
-from routeaudit.harness.workspace import open_workspace
+from routeaudit.sandbox.backends import SandboxError
+from routeaudit.sandbox.grader import Grader
+from routeaudit.sandbox.grading import TIMED_OUT, eval_script, grade, grade_log
+from routeaudit.sandbox.workspace import open_workspace
 from routeaudit.tables.toy import toys
 
 pytestmark = pytest.mark.sandboxed
@@ -96,20 +96,20 @@ def test_script_and_verdicts_equal_swebenchs_own(sandboxes, vary, tmp_path):
     said = subprocess.check_output(
         [sys.executable, "-c", SWEBENCH], input=given, text=True, cwd=tmp_path
     )
-    verdicts = [judge(spec, log).status == "success" for log in logs]
+    verdicts = [grade_log(spec, log).status == "success" for log in logs]
     assert json.loads(said) == [eval_script(spec), verdicts]
     assert 0 < sum(verdicts) < len(verdicts)
     assert grade(sandboxes, spec, "").status == "success"
 
 
 def test_the_grader_loads_without_swebenchs_heavy_half():
-    code = "import sys, routeaudit.harness.grading; print({'datasets', 'dotenv'} & {*sys.modules})"
+    code = "import sys, routeaudit.sandbox.grading; print({'datasets', 'dotenv'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 def test_only_a_fault_of_the_machine_is_infra(challenge):
     def status(said):
-        return judge(challenge, f"{said}\n{START}\n{END}\n").status
+        return grade_log(challenge, f"{said}\n{START}\n{END}\n").status
 
     assert status("Missing X server") == "infra"
     assert status("pip: Temporary failure in name resolution") == "failure"

@@ -1,0 +1,222 @@
+"""What the ledger has of an experiment, and what it lacks. Nothing here spends or writes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from routeaudit.collect.coding import runs
+from routeaudit.collect.coding.difficulty import DIFFICULTY, label_identity
+from routeaudit.collect.coding.experiment import CodingExperiment
+from routeaudit.collect.coding.modes import Cell, Selection, wanted
+from routeaudit.collect.coding.runs import GRADE, RUN, AgentRun, Transcript
+from routeaudit.config.registry import Offer
+from routeaudit.files import Json, digest, files_under, write_if_changed
+from routeaudit.ledger.journal import Journal
+from routeaudit.ledger.store import Ledger, Record
+from routeaudit.tables.challenges import Challenge
+
+if TYPE_CHECKING:
+    from routeaudit.collect.until_decided.comparison import Pair, Results
+    from routeaudit.collect.until_decided.stopping import SequentialResult
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    record: Record
+    run: AgentRun
+    passed: bool | None
+    """None while its patch awaits a grade."""
+
+    @property
+    def stop_reason(self) -> str:
+        if self.run.stop in runs.LIMITS:
+            return self.run.stop
+        return {True: "solved", False: "unsolved", None: "grading_error"}[self.passed]
+
+    def transcript(self, ledger: Ledger) -> Transcript:
+        return runs.read_transcript(ledger, self.record)
+
+
+class ChallengeState:
+    """One challenge's current records, as they stood when first asked for."""
+
+    def __init__(self, experiment: CodingExperiment, challenge: Challenge) -> None:
+        self.experiment, self.challenge, self.task = experiment, challenge, challenge.instance_id
+        self._image = experiment.sandboxes.digest(challenge)
+
+    def offer(self, cell: Cell) -> Offer:
+        return self.experiment.registry.offer(cell.model, cell.arm)
+
+    def identity(self, cell: Cell) -> Json:
+        limits = self.experiment.settings.limits
+        return runs.cell_identity(
+            self.challenge, self._image, self.offer(cell), cell.replicate, limits
+        )
+
+    def find(self, cell: Cell) -> StoredRun | None:
+        ledger, limits, identity = (
+            self.experiment.ledger,
+            self.experiment.settings.limits,
+            self.identity(cell),
+        )
+        record = ledger.get(RUN, identity)
+        if not (record and AgentRun.of(record).within(limits)):
+            record = ledger.get(RUN, runs.cut_identity(identity, self.offer(cell), limits))
+        if record is None:
+            return None
+        run = AgentRun.of(record)
+        if run.patch is None:
+            return StoredRun(record, run, False)
+        grade = ledger.get(GRADE, runs.grade_identity(identity, run.patch))
+        grade = grade or ledger.get(GRADE, runs.grade_identity(identity, run.patch, limits.grading))
+        return StoredRun(record, run, grade.body["passed"] if grade else None)
+
+    @cached_property
+    def bought(self) -> dict[Cell, StoredRun]:
+        """Whatever mode or study bought them."""
+        settings = self.experiment.settings
+        replicates = {*range(settings.replicates + 1), *(c.replicate for c in settings.cells)}
+        models = {name: self.experiment.registry.models[name] for name in self.experiment.names}
+        cells = [
+            Cell(name, arm, replicate)
+            for name, model in models.items()
+            for arm in dict.fromkeys([model.default_arm, *model.arms])
+            for replicate in sorted(replicates)
+        ]
+        return {cell: found for cell in cells if (found := self.find(cell))}
+
+    def default(self, model: str) -> Cell:
+        return Cell(model, self.experiment.registry.models[model].default_arm)
+
+    @property
+    def results(self) -> "Results":
+        return {
+            (cell.model, cell.arm): (found.passed, found.run.cost)
+            for cell, found in self.bought.items()
+            if found.passed is not None and not cell.replicate
+        }
+
+    @cached_property
+    def wanted(self) -> dict[Cell, Selection]:
+        if comparison := self.experiment.comparison:
+            needs = comparison.needs(self.task, self.results).items()
+            return {Cell(*arm): Selection(arm[0], None, certain) for arm, certain in needs}
+        passed = {
+            cell.model: found.passed
+            for cell, found in self.bought.items()
+            if cell == self.default(cell.model) and found.passed is not None
+        }
+        return wanted(self.experiment, self.task, passed)
+
+    @property
+    def missing(self) -> dict[Cell, Selection]:
+        allowed = (item for item in self.wanted.items() if self.experiment.may_buy(item[0].model))
+        return {cell: selection for cell, selection in allowed if cell not in self.bought}
+
+    @property
+    def ungraded(self) -> list[Cell]:
+        return [cell for cell, found in self.bought.items() if found.passed is None]
+
+    @cached_property
+    def label(self) -> Record | None:
+        if not (judge := self.experiment.judge):
+            return None
+        return self.experiment.ledger.get(DIFFICULTY, label_identity(self.challenge, judge))
+
+    @property
+    def lacks_label(self) -> bool:
+        return bool(self.experiment.judge and not self.label)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.missing or self.ungraded or self.lacks_label)
+
+
+def pairs_of(states: list[ChallengeState], journal: Journal) -> "list[Pair | None]":
+    """A challenge with unsound tests is dropped before any model sees it, which biases nothing."""
+    return [
+        comparison.pair(state.task, state.results)
+        for state in states
+        if (comparison := state.experiment.comparison)
+        and (state.bought or state.task not in journal.unsound)
+    ]
+
+
+class Progress:
+    def __init__(self, experiment: CodingExperiment) -> None:
+        self.experiment = experiment
+        self.states = [ChallengeState(experiment, challenge) for challenge in experiment.challenges]
+
+    @cached_property
+    def pairs(self) -> "list[Pair | None]":
+        return pairs_of(self.states, Journal(self.experiment.ledger.journal(self.experiment.study)))
+
+    @cached_property
+    def test_result(self) -> "SequentialResult | None":
+        """Where the test of `until_decided` stands."""
+        if not (comparison := self.experiment.comparison):
+            return None
+        from routeaudit.collect.until_decided.stopping import (
+            until_decided,  # Slow, like the comparison.
+        )
+
+        return until_decided([self.pairs], comparison.settings.margin)
+
+    @property
+    def due(self) -> list[ChallengeState]:
+        """The challenges that a live run would work on."""
+        decided = self.test_result and self.test_result.decided
+        return [] if decided else [state for state in self.states if state.has_work]
+
+    def runs(self) -> list[StoredRun]:
+        """The study's current runs that have a result."""
+        found = (bought for state in self.states for bought in state.bought.values())
+        return [bought for bought in found if bought.passed is not None]
+
+    def may_see_pictures(self) -> set[str]:
+        """The models that have finished enough of the text challenges, as their mode wants them."""
+        if self.experiment.comparison:  # Its order can't wait for anything.
+            return {*self.experiment.models}
+        text = [state for state in self.states if not state.challenge.multimodal]
+
+        def coverage(model: str) -> float:
+            done = [s.default(model) not in [*s.missing, *s.ungraded] for s in text]
+            return sum(done) / len(done) if done else 0
+
+        threshold = self.experiment.settings.multimodal_coverage
+        return {model for model in self.experiment.names if coverage(model) >= threshold}
+
+    def fingerprint(self) -> str:
+        """Changes with anything in the ledger or the specs that this study's tables say."""
+        journal = self.experiment.ledger.journal(self.experiment.study)
+        return digest(
+            [
+                journal.stat().st_size if journal.exists() else 0,
+                [(bought.record.key, bought.record.created) for bought in self.runs()],
+                [(state.challenge.digest, state.challenge.repo) for state in self.states],
+                [(len(state.bought), state.label and state.label.key) for state in self.states],
+            ]
+        )
+
+    def write_state(self, path: Path) -> None:
+        write_if_changed(path, self.fingerprint())
+
+    def files(self) -> list[Path]:
+        """The whole ledger but its locks, so that an archive can be validated and resumed."""
+        root = self.experiment.ledger.root
+        folders = [path for path in root.glob("*") if path.name != "locks"]
+        return [file for folder in folders for file in files_under(folder) if file.name[0] != "."]
+
+    def stale(self) -> dict[tuple[str, Cell], list[str]]:
+        """The missing cells that an older record was once good for, and what has changed."""
+        wants = {(s.task, cell): s.identity(cell) for s in self.due for cell in s.missing}
+        stale = {}
+        records = self.experiment.ledger.records(RUN) if wants else []
+        for record in sorted(records, key=lambda record: record.created):
+            body = record.body
+            name = body["task"], Cell(body["model"], body["arm"], body["replicate"])
+            if name in wants:
+                changed = [k for k, value in wants[name].items() if record.identity.get(k) != value]
+                stale[name] = changed or ["limits"]
+        return stale

@@ -1,0 +1,184 @@
+"""The calls that buy one thing, such as a cell or a label, and their tape.
+
+Every reply goes on the tape as it came, before anything reads it. Asked the same things again,
+after a crash or a budget stop, a purchase plays its tape and pays only from where that ends.
+"""
+
+import math
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Any
+
+import tenacity
+
+from routeaudit.collect.lane_gate import LaneGate
+from routeaudit.config.registry import Offer, Price
+from routeaudit.config.spending import Spending
+from routeaudit.files import Json, digest
+from routeaudit.ledger.budget import Budget
+from routeaudit.ledger.journal import CallDetails
+from routeaudit.ledger.tape import Tape, TapedReply
+from routeaudit.llm.body import first_choice
+from routeaudit.llm.charge import REFUSED, WORST_CASE, Charge, most_input, worst_case
+from routeaudit.llm.endpoint import Endpoint, Response, TimedOut, Unsent
+from routeaudit.llm.faults import Halt, Overdue, ProviderFault, Transient
+from routeaudit.llm.reply import Reply
+from routeaudit.llm.serving import truncation
+from routeaudit.words import dollars
+
+_BACK_OFF = tenacity.wait_exponential_jitter(initial=1, max=60)
+
+
+class Purchase:
+    """Made by `Client.purchase`, for one thread."""
+
+    def __init__(
+        self,
+        key: str,
+        kind: str,
+        task: str | None,
+        budget: Budget,
+        settings: Spending,
+        reach: Callable[[Offer], Endpoint],
+        gate: LaneGate,
+    ) -> None:
+        self._about = key, kind, task
+        self._budget, self._settings, self._reach, self._gate = budget, settings, reach, gate
+        self._tape = Tape(budget.ledger.tape(key))
+        self._last: tuple[list[Json], TapedReply] | None = None
+        """The latest prompt that got a usable reply."""
+
+    def ask(
+        self, offer: Offer, messages: list[Json], *, patience: float = math.inf, **fields: Any
+    ) -> Reply:
+        """One chat completion. `fields` go in the request, and `patience` is in seconds.
+
+        Raises BudgetStop, LanePaused, Halt or a ProviderFault. Asking twice gives two samples.
+        """
+        request = offer.request | fields | {"messages": messages}
+        name = digest([offer.identity, request])
+        tries: list[TapedReply] = []
+        while taped := self._tape.next_reply(name):
+            tries.append(taped)
+            self._budget.charge(taped.call, taped.charge)
+            if (choice := _usable(taped)) and not self._cut(taped, messages):
+                return self._reply(tries, choice, messages, replayed=True)
+
+        def attempt() -> Reply:
+            endpoint = self._reach(offer)
+            with self._gate.turn(offer, self._most_tokens(offer, request)) as observe:
+                taped, response = self._send(endpoint, offer, request, name, patience)
+                tries.append(taped)
+                self._budget.charge(taped.call, taped.charge)
+                observe(taped)
+            _check_price(offer, taped.charge.cost, taped.worst)
+            if not (choice := _usable(taped)):
+                raise endpoint.fault(response)
+            if sign := self._cut(taped, messages):
+                remedy = "Give it a larger context, with context shift off, then run again."
+                raise Halt(endpoint.where, f"the server is dropping tokens: {sign}", remedy)
+            return self._reply(tries, choice, messages, replayed=False)
+
+        try:
+            return tenacity.Retrying(
+                retry=tenacity.retry_if_exception_type(Transient),
+                stop=tenacity.stop_after_attempt(self._settings.retries + 1),
+                wait=_wait,
+                reraise=True,
+            )(attempt)
+        except Halt as halt:
+            raise self._budget.halt(halt) from None
+        except ProviderFault as fault:
+            if tries and tries[-1].charge.status == HTTPStatus.TOO_MANY_REQUESTS:
+                self._gate.pause(offer, f"its provider said {fault}")
+            raise
+
+    def keep(self, name: str, value: Json) -> Json:
+        """The value first seen at this point. Prompts built from it are the same on a replay."""
+        return self._tape.keep(name, value)
+
+    def _send(
+        self, endpoint: Endpoint, offer: Offer, request: Json, name: str, patience: float
+    ) -> tuple[TapedReply, Response]:
+        context = endpoint.llama_context or offer.model.context
+        price = offer.price.model_dump(mode="json", exclude_none=True)
+        provider = str(offer.model.provider)
+        details = CallDetails(*self._about, offer.name, provider, price, offer.provider.scripted)
+        reserved = self._budget.reserve(worst_case(request, offer.price), details)
+        try:
+            response = endpoint.post(request, min(patience, self._settings.request_timeout))
+        except Unsent:
+            self._budget.charge(reserved.call, Charge(0.0, REFUSED))
+            raise
+        except BaseException as error:
+            self._budget.charge(reserved.call, Charge(reserved.worst, WORST_CASE))
+            if isinstance(error, TimedOut) and patience < self._settings.request_timeout:
+                raise Overdue(str(error)) from None
+            raise
+        taped = TapedReply(
+            request=name,
+            call=reserved.call,
+            worst=reserved.worst,
+            model=offer.name,
+            provider=provider,
+            price=price,
+            local=endpoint.local,
+            context=context,
+            seconds=response.seconds,
+            status=response.status,
+            body=response.body,
+        )
+        self._tape.add_reply(taped)
+        return taped, response
+
+    def _cut(self, taped: TapedReply, messages: list[Json]) -> str | None:
+        if taped.local:
+            _, before = self._continued(taped.model, messages)
+            return truncation(messages, taped.charge, taped.context, before)
+        return None
+
+    def _continued(self, model: str, messages: list[Json]) -> tuple[list[Json], Charge | None]:
+        """The new messages, and the charge of the last prompt if these continue it."""
+        if self._last:
+            earlier, taped = self._last
+            grew = len(messages) > len(earlier) and messages[: len(earlier)] == earlier
+            if grew and taped.model == model:
+                return messages[len(earlier) :], taped.charge
+        return messages, None
+
+    def _most_tokens(self, offer: Offer, request: Json) -> int:
+        """With its reply. What the provider has counted already needs no bound."""
+        new, before = self._continued(offer.name, request["messages"])
+        added = most_input(request | {"messages": new})
+        return int((before.input_tokens if before else 0) + added + request["max_tokens"])
+
+    def _reply(
+        self, tries: list[TapedReply], choice: Json, messages: list[Json], replayed: bool
+    ) -> Reply:
+        own, charges = tries[-1], {taped.call: taped.charge for taped in tries}
+        self._last = [*messages], own
+        reason = choice.get("finish_reason")
+        return Reply(choice["message"], reason, own.seconds, charges, Price(**own.price), replayed)
+
+
+def _usable(taped: TapedReply) -> Json | None:
+    """A reply without token counts has no known cost, so no result may rest on it."""
+    metered = taped.status < 300 and taped.charge.has_tokens
+    if not (metered and (choice := first_choice(taped.body))):
+        return None
+    # A reply of no tokens, for no stated reason, is the provider's glitch and not the model's word.
+    said = any(choice["message"].get(part) for part in ("content", "tool_calls"))
+    stated = choice.get("finish_reason") in ("length", "content_filter")
+    return choice if said or stated or taped.charge.output_tokens else None
+
+
+def _check_price(offer: Offer, cost: float, worst: float) -> None:
+    if cost > worst:
+        problem = f"a call cost {dollars(cost)}, past its worst case of {dollars(worst)}"
+        remedy = "Correct its price, and check that the provider honours `max_tokens_field`."
+        raise Halt(f"registry, model '{offer.name}'", problem, remedy)
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    fault = state.outcome.exception() if state.outcome else None
+    return fault.wait if isinstance(fault, Transient) and fault.wait else _BACK_OFF(state)
