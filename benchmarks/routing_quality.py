@@ -1,4 +1,4 @@
-"""The measurements behind docs/routing.md and docs/policy.md.
+"""The measurements behind docs/routing.md and docs/learned-ladder.md.
 
     PYTHONPATH=tests python benchmarks/routing_quality.py {coverage,errors,masks,pools}
 

@@ -34,7 +34,7 @@ def section(
         ),
         Topic(
             "The saved policies",
-            ["Each is a file beside this page. Run one only if its status is PASS."],
+            ["The first is the one to run. A PASS is shown to match the frontier for less."],
             tables=[tables.policies(metrics)],
             folded=True,
         ),

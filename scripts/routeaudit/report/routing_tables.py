@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 from routeaudit.report.section import Table
 from routeaudit.results.estimate import Estimate
+from routeaudit.results.recommendation import Assessment
 from routeaudit.results.routing import (
     LadderSummary,
     RoutingResult,
@@ -71,12 +72,16 @@ def strategies(metrics: RoutingResult) -> Table:
 
 
 def policies(metrics: RoutingResult) -> Table:
+    def status(found: Assessment) -> str:
+        conditional = f"; {found.if_verified} with a perfect check" if found.if_verified else ""
+        return found.status + conditional
+
     rows = [
-        [f"routing/{found.file}", found.status, found.in_words or "", found.sentence]
+        [found.file, status(found), found.in_words or ""]
         for found in (metrics.policy, *metrics.assessments.values())
         if found.file
     ]
-    return Table(["File", "Status", "What it does", "How it stands"], rows, highlight=rows[0][0])
+    return Table(["File, under routing/", "Status", "What it does"], rows, highlight=rows[0][0])
 
 
 def learned_ladders(metrics: RoutingResult, learned: LadderSummary) -> Table:

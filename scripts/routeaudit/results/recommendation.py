@@ -60,7 +60,7 @@ class Statement:
     """A line of the terminal, and a card at the top of the page."""
 
     question: str
-    status: Status
+    status: Status | Literal["IF CHECKED"]
     sentence: str
     details: list[str] = field(default_factory=list)
     """Shown on the page only."""

@@ -36,9 +36,11 @@ class Comparison:
     @property
     def label(self) -> str:
         """In a few words, for a table or a figure."""
+        if self.saving == "FAIL":
+            return "no saving"
         if self.quality == "PASS":
             quality = "better" if self.better else "matches"
-            return quality + {"PASS": "", "FAIL": ", no saving"}.get(self.saving, ", saving open")
+            return quality if self.saving == "PASS" else f"{quality}, saving open"
         labels = {"FAIL": "past the margin", "UNDECIDED": "quality open", "UNTESTED": "not tested"}
         return labels[self.quality]
 

@@ -134,7 +134,7 @@ def _if_you_can_check(conditional: Verdict, assessments: dict[str, Assessment]) 
     cascade = assessments[conditional.strategy or ""]
     return Statement(
         question="And if you can check each attempt, and retry on another model?",
-        status=conditional.status,
+        status="IF CHECKED",
         sentence=conditional.sentence,
         details=[
             f"The cascade, as saved in routing/{cascade.file}: {cascade.in_words}",

@@ -27,12 +27,7 @@ def draw(metrics: RoutingResult) -> Chart:
     if len(metrics.models) < 2:
         raise NotDrawn("There is no other model to compare.")
     rows.sort(key=lambda row: -row.difference.point)
-    # Only a cheaper strategy is a candidate.
-    tests = {
-        name: found.comparison
-        for name, found in metrics.assessments.items()
-        if found.comparison and found.comparison.cheaper
-    }
+    tests = {name: found.comparison for name, found in metrics.assessments.items()}
     margin = metrics.settings.margin
 
     def paint(canvas: Canvas) -> None:
@@ -65,7 +60,7 @@ def draw(metrics: RoutingResult) -> Chart:
         paint=paint,
         reading=[
             "Each row compares a strategy with the frontier on the same tasks.",
-            "One is tested if it is cheaper, needs no hindsight and has few gaps.",
+            "One is tested if it needs no hindsight and has few gaps.",
             "It matches if it is shown to be at most the margin worse.",
             "An interval that holds zero doesn't show that the two are equal.",
         ],
