@@ -10,12 +10,12 @@ from functools import partial
 import polars as pl
 
 from routeaudit.config.escalation import Escalation
+from routeaudit.escalation.cross_validation import CrossValidation
 from routeaudit.escalation.detectors import DETECTORS
-from routeaudit.escalation.null import ALPHA, Shuffled, noise
+from routeaudit.escalation.null import ALPHA, PermutationNull, noise
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import signals
 from routeaudit.escalation.status import decide
-from routeaudit.escalation.trial import Trial
 from routeaudit.stats.normal import wilson
 from routeaudit.stats.shuffles import max_null
 
@@ -24,14 +24,16 @@ PERMUTATIONS = 199
 
 def any_ok_on_shuffled_grades(runs: Runs, seed: int) -> bool:
     runs = replace(runs, table=runs.table.with_columns(pl.col("passed").shuffle(seed)))
-    trials = [Trial.of(one, runs, Escalation()) for one in DETECTORS if one.covers(runs).all()]
-    verdicts = decide(trials, runs, PERMUTATIONS, seed).by_detector.values()
+    validations = [
+        CrossValidation.of(one, runs, Escalation()) for one in DETECTORS if one.covers(runs).all()
+    ]
+    verdicts = decide(validations, runs, PERMUTATIONS, seed).by_detector.values()
     return any(verdict["status"].startswith("OK") for verdict in verdicts)
 
 
 def noise_is_ok(runs: Runs, seed: int, by_length: bool) -> bool:
     """Judged alone, which is easier than among the detectors."""
-    excess = Shuffled.of(runs, by_length, PERMUTATIONS, seed).excess(noise(runs, seed))
+    excess = PermutationNull.of(runs, by_length, PERMUTATIONS, seed).excess(noise(runs, seed))
     return max_null(excess[None], ALPHA)[0][0] <= ALPHA
 
 

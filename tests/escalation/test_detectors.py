@@ -5,12 +5,12 @@ from sklearn.metrics import roc_auc_score
 
 from escalation.made_up import QUICK, by_name, read, runs_in, steps_table, study
 from routeaudit.config.escalation import Escalation
+from routeaudit.escalation.cross_validation import Alarms, CrossValidation
 from routeaudit.escalation.detectors import DETECTORS, LEARNED
-from routeaudit.escalation.null import Shuffled, noise
+from routeaudit.escalation.null import PermutationNull, noise
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import FEATURES
 from routeaudit.escalation.status import decide
-from routeaudit.escalation.trial import Alarms, Trial
 from routeaudit.files import plain
 from routeaudit.simulated.trajectories import simulate
 from routeaudit.stats.shuffles import max_null
@@ -48,9 +48,14 @@ def test_no_later_step_nor_the_grade_changes_a_prefix_score(simulated, detector)
     after = runs_in(table.with_columns(passed=grade ^ changed, run_cost=pl.when(changed).then(99)))
 
     def early(runs):
-        trial, own = Trial.of(detector, runs, QUICK), (runs.table["fold"] == 0).to_numpy()
-        alarms = trial.alarms[0.9].step[own].clip(max=cut + 1)
-        return trial.prefixes[runs.spread(own) & (runs.step <= cut)].tolist(), alarms.tolist()
+        validation, own = (
+            CrossValidation.of(detector, runs, QUICK),
+            (runs.table["fold"] == 0).to_numpy(),
+        )
+        alarms = validation.alarms[0.9].step[own].clip(max=cut + 1)
+        return validation.prefixes[
+            runs.per_step(own) & (runs.step <= cut)
+        ].tolist(), alarms.tolist()
 
     assert (before.lengths != after.lengths).any()
     assert early(before) == early(after)
@@ -98,9 +103,11 @@ def test_the_last_step_is_never_scored_and_only_later_spend_is_saved():
 
 def test_the_null_refits_the_same_learned_detector_that_raises_the_alarms(simulated):
     runs = runs_in(simulated)
-    trial = Trial.of(LEARNED, runs, QUICK)
+    validation = CrossValidation.of(LEARNED, runs, QUICK)
 
-    assert trial.scorer.held_out(runs.failed[None])[0] == pytest.approx(trial.scores, abs=1e-8)
+    assert validation.scorer.held_out(runs.failed[None])[0] == pytest.approx(
+        validation.scores, abs=1e-8
+    )
 
 
 def test_the_published_coefficients_give_the_learned_score(simulated):
@@ -153,7 +160,7 @@ def test_where_only_length_tells_a_plain_null_is_fooled_and_ours_is_not(models):
         runs = runs_in(steps_table(120, seed, models))
         scorers = [noise(runs, seed), LEARNED.scorer(runs, 10)]
         for by_length, found in beaten.items():
-            shuffled = Shuffled.of(runs, by_length, 99, seed)
+            shuffled = PermutationNull.of(runs, by_length, 99, seed)
             found.append([max_null(shuffled.excess(s)[None], 0.05)[0][0] <= 0.05 for s in scorers])
 
     assert np.mean(beaten[False], axis=0).min() > 0.3
@@ -176,8 +183,8 @@ def test_shuffled_grades_are_rarely_ok():
     for seed in range(studies):
         shuffled = grades.with_columns(pl.col("passed").shuffle(seed))
         runs = runs_in(table.drop("passed").join(shuffled, "task"))
-        trials = [Trial.of(one, runs, QUICK) for one in DETECTORS if one.deployable]
-        verdicts = decide(trials, runs, 99, seed).by_detector.values()
+        validations = [CrossValidation.of(one, runs, QUICK) for one in DETECTORS if one.deployable]
+        verdicts = decide(validations, runs, 99, seed).by_detector.values()
         passes += any(verdict["status"] == "OK" for verdict in verdicts)
 
     assert passes / studies <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / studies)

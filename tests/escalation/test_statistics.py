@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from routeaudit.escalation.trial import threshold
+from routeaudit.escalation.cross_validation import threshold
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.curves import GRID, auprc_estimate, curves
 from routeaudit.stats.shuffles import excess_auroc, max_null, shuffles

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Bools, Floats
-from routeaudit.escalation.learned import Learned
+from routeaudit.escalation.learned import LearnedScorer
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import FEATURES, recurrences
 
@@ -22,7 +22,7 @@ class Scorer(Protocol):
 
 
 @dataclass(frozen=True)
-class Fixed:
+class FixedScorer:
     """A scorer that learns nothing."""
 
     runs: Runs
@@ -36,17 +36,17 @@ class Fixed:
 
 
 @dataclass(frozen=True)
-class Need:
+class Requirement:
     """What a run must record for a detector to score it."""
 
     met: pl.Expr
     what: str
 
 
-GRADE = Need(pl.col("passed").is_not_null(), "a grade")
-COSTS = Need(pl.col("step_costs").fill_null(0) > 0, "a cost for its steps")
-TEXTS = Need(pl.col("has_text"), "its commands and their output")
-STAMPS = Need(pl.col("stamped"), "stamps")
+GRADE = Requirement(pl.col("passed").is_not_null(), "a grade")
+COSTS = Requirement(pl.col("step_costs").fill_null(0) > 0, "a cost for its steps")
+TEXTS = Requirement(pl.col("has_text"), "its commands and their output")
+STAMPS = Requirement(pl.col("stamped"), "stamps")
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Detector:
     name: str
     scorer: Callable[[Runs, int], Scorer]
     """Takes the runs, and the window within which a failure counts as repeated."""
-    needs: Need = GRADE
+    needs: Requirement = GRADE
     baseline: bool = False
     rule: int | None = None
     """A customary score to raise the alarm at, reported beside the tuned threshold."""
@@ -70,7 +70,7 @@ class Detector:
 def _fixed(score: Callable[[int], pl.Expr]) -> Callable[[Runs, int], Scorer]:
     def scorer(runs: Runs, window: int) -> Scorer:
         scores = runs.steps.select(score(window).cast(pl.Float64)).to_series().to_numpy()
-        return Fixed(runs, np.round(scores, 12))
+        return FixedScorer(runs, np.round(scores, 12))
 
     return scorer
 
@@ -84,7 +84,7 @@ BASELINES = [
     Detector("steps", _fixed(lambda _: FEATURES["steps"]), baseline=True),
     Detector("spend", _fixed(lambda _: FEATURES["dollars"]), COSTS, baseline=True),
 ]
-LEARNED = Detector("learned", lambda runs, _: Learned(runs, runs.steps.select(**FEATURES)))
+LEARNED = Detector("learned", lambda runs, _: LearnedScorer(runs, runs.steps.select(**FEATURES)))
 DETECTORS = [
     *BASELINES,
     Detector("repeated_failure", _repeats(pl.col("failure")), TEXTS, rule=2),

@@ -9,13 +9,13 @@ import polars as pl
 from scipy.stats import rankdata
 
 from routeaudit.arrays import Bools, Floats
-from routeaudit.escalation.runs import SILENT, Runs
+from routeaudit.escalation.runs import UNSCORED, Runs
 
 # With fewer training runs of its own, a model is measured against all models' runs.
 MIN_RUNS_OF_A_MODEL = 10
 
 
-class Learned:
+class LearnedScorer:
     def __init__(self, runs: Runs, tallies: pl.DataFrame) -> None:
         self.runs, self.names = runs, tallies.columns
         self.tallies = tallies.cast(pl.Float64).to_numpy()
@@ -45,7 +45,7 @@ class Learned:
 
     def prefixes(self, train: Bools) -> Floats:
         means, scales, weights = self.fit(train, self.runs.failed)
-        standard = (self.tallies - self.runs.spread(means)) * self.runs.spread(scales)
+        standard = (self.tallies - self.runs.per_step(means)) * self.runs.per_step(scales)
         return np.asarray(standard @ weights).round(9)
 
     def held_out(self, failed: Bools) -> Floats:
@@ -53,4 +53,4 @@ class Learned:
         for train in self.runs.training_sets:
             means, scales, weights = self.fit(train, failed)
             scores[:, ~train] = weights @ ((self.final - means) * scales)[~train].T
-        return np.where(self.runs.lengths > 1, scores.round(9), SILENT)
+        return np.where(self.runs.lengths > 1, scores.round(9), UNSCORED)

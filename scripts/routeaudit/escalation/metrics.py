@@ -7,17 +7,17 @@ import polars as pl
 from routeaudit.config.escalation import Escalation
 from routeaudit.errors import InputError, suggest
 from routeaudit.escalation import notes, skill
+from routeaudit.escalation.cross_validation import CrossValidation
 from routeaudit.escalation.detectors import DETECTORS, Detector
+from routeaudit.escalation.final_model import final_model
 from routeaudit.escalation.headline import policy_sentence, verdict
-from routeaudit.escalation.learned import Learned
-from routeaudit.escalation.null import Shuffled
-from routeaudit.escalation.policy import policy_values
-from routeaudit.escalation.recipe import recipe
+from routeaudit.escalation.learned import LearnedScorer
+from routeaudit.escalation.null import PermutationNull
+from routeaudit.escalation.replay import replay_handovers
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import signals
 from routeaudit.escalation.status import decide, insufficient, too_few
 from routeaudit.escalation.timelines import timelines
-from routeaudit.escalation.trial import Trial
 from routeaudit.files import Json, read_json, write_json
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.tables.export import write_csv
@@ -71,17 +71,17 @@ def measure(
     runs = Runs.of(steps, groups, seed)
     altered = runs_of(steps).filter(authentic=False)["task"]
     covered = {detector.name: runs.where(detector.covers(runs)) for detector in DETECTORS}
-    trials = {
-        detector.name: Trial.of(detector, covered[detector.name], settings)
+    validations = {
+        detector.name: CrossValidation.of(detector, covered[detector.name], settings)
         for detector in DETECTORS
         if altered.is_empty() and covered[detector.name].can_be_folded
     }
-    verdicts = decide([*trials.values()], runs, settings.permutations, seed)
+    verdicts = decide([*validations.values()], runs, settings.permutations, seed)
     rows = []
     for detector in DETECTORS:
         own = covered[detector.name]
-        if trial := trials.get(detector.name):
-            found = verdicts.by_detector[detector.name] | skill.measure(trial, settings, seed)
+        if validation := validations.get(detector.name):
+            found = verdicts.by_detector[detector.name] | skill.measure(validation, settings, seed)
         else:
             found = _unscored(detector, own, altered)
         about = {"detector": detector.name, "runs": len(own), "failures": own.failed.sum()}
@@ -101,12 +101,12 @@ def measure(
         "warnings": notes.warnings(runs),
         "detectors": rows,
         "controls": verdicts.controls,
-        "policy": _policy(trials, decided["detector"], cells, settings, seed),
+        "policy": _policy(validations, decided["detector"], cells, settings, seed),
         "timelines": timelines(runs, seed) if altered.is_empty() else None,
     }
     if steps.is_empty():
         return results | {"headline": "No verdict: there are no runs yet.", "empty": True}
-    return results | _about_learned(trials.get("learned"), settings, seed)
+    return results | _about_learned(validations.get("learned"), settings, seed)
 
 
 def _unscored(detector: Detector, runs: Runs, altered: pl.Series) -> Json:
@@ -120,29 +120,29 @@ def _unscored(detector: Detector, runs: Runs, altered: pl.Series) -> Json:
 
 
 def _policy(
-    trials: dict[str, Trial],
+    validations: dict[str, CrossValidation],
     leader: str | None,
     cells: pl.DataFrame | None,
     settings: Escalation,
     seed: int,
 ) -> list[Json]:
     """Where no detector has skill, the replay is judged on the step count."""
-    if cells is None or not trials:
+    if cells is None or not validations:
         return []
-    judged = trials[leader or "steps"]
-    others = [t for t in trials.values() if t.detector.deployable and t is not judged]
-    values = policy_values([judged, *others], cells, settings, seed)
+    judged = validations[leader or "steps"]
+    others = [t for t in validations.values() if t.detector.deployable and t is not judged]
+    values = replay_handovers([judged, *others], cells, settings, seed)
     return [value | {"sentence": policy_sentence(value)} for value in values]
 
 
-def _about_learned(trial: Trial | None, settings: Escalation, seed: int) -> Json:
-    if not trial or not isinstance(trial.scorer, Learned):
+def _about_learned(validation: CrossValidation | None, settings: Escalation, seed: int) -> Json:
+    if not validation or not isinstance(validation.scorer, LearnedScorer):
         return {"learned": None, "null_band": None}
-    bootstrap = Bootstrap(trial.runs.codes("task"), settings.resamples, seed)
-    shuffled = Shuffled.of(trial.runs, True, settings.permutations, seed)
-    roc, precision = shuffled.band(trial.scorer).round(4)
+    bootstrap = Bootstrap(validation.runs.codes("task"), settings.resamples, seed)
+    shuffled = PermutationNull.of(validation.runs, True, settings.permutations, seed)
+    roc, precision = shuffled.band(validation.scorer).round(4)
     band = {"roc": roc, "precision": precision}
-    return {"learned": recipe(trial.scorer, bootstrap), "null_band": band}
+    return {"learned": final_model(validation.scorer, bootstrap), "null_band": band}
 
 
 def _spreadsheet(rows: list[Json]) -> pl.DataFrame:

@@ -30,7 +30,7 @@ def warnings(runs: Runs) -> list[str]:
         found.append(f"Figures in dollars leave out {count(unpriced, 'run')} with no cost.")
     blank = runs.steps["cost"].is_null().to_numpy()
     unbilled = table.select((pl.col("step_costs") > 0) & pl.col("run_cost").is_null()).to_series()
-    if gaps := int((blank & runs.spread(unbilled.fill_null(False).to_numpy())).sum()):
+    if gaps := int((blank & runs.per_step(unbilled.fill_null(False).to_numpy())).sum()):
         found.append(f"Figures in dollars leave out {count(gaps, 'step')} with no cost.")
     if _costs_look_cumulative(runs):
         last = runs.steps.group_by("index").agg(pl.max("cost"))["cost"].sort().sum()

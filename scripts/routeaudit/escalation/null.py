@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Bools, Floats, Ints
-from routeaudit.escalation.detectors import Fixed, Scorer
-from routeaudit.escalation.learned import Learned
+from routeaudit.escalation.detectors import FixedScorer, Scorer
+from routeaudit.escalation.learned import LearnedScorer
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import FEATURES
 from routeaudit.stats.curves import curves
@@ -24,14 +24,14 @@ CURVES_IN_A_BAND = 200
 
 
 @dataclass(frozen=True)
-class Shuffled:
+class PermutationNull:
     """The real grades, then shuffles of them."""
 
     failed: Bools
     strata: Ints
 
     @classmethod
-    def of(cls, runs: Runs, by_length: bool, permutations: int, seed: int) -> "Shuffled":
+    def of(cls, runs: Runs, by_length: bool, permutations: int, seed: int) -> "PermutationNull":
         """A task trades grades with one that the same models ran, for about as long if asked.
 
         A run's highest score grows with its length, as its chance of failing does, so even noise
@@ -70,10 +70,12 @@ def _strata(units: pl.DataFrame) -> Ints:
 
 def noise(runs: Runs, seed: int) -> Scorer:
     """A detector that knows nothing. It must not beat the null."""
-    return Fixed(runs, np.random.default_rng([seed, 1]).random(len(runs.step)))
+    return FixedScorer(runs, np.random.default_rng([seed, 1]).random(len(runs.step)))
 
 
 def planted(runs: Runs, seed: int) -> Scorer:
     """The learned detector, given one more tally that does tell. It must beat the null."""
     hint = np.random.default_rng([seed, 2]).normal(10 + PLANTED_GAP * runs.failed)
-    return Learned(runs, runs.steps.select(**FEATURES, planted=pl.Series(runs.spread(hint))))
+    return LearnedScorer(
+        runs, runs.steps.select(**FEATURES, planted=pl.Series(runs.per_step(hint)))
+    )

@@ -15,7 +15,7 @@ from routeaudit.tables.tasks import REPOSITORY_IN_ID
 
 UNNAMED = "the agent"
 # Lower than any score, for the steps that aren't scored.
-SILENT = -1e6
+UNSCORED = -1e6
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Runs:
     def where(self, kept: Bools) -> "Runs":
         if kept.all():
             return self
-        return Runs(self.table.filter(kept), self.steps.filter(self.spread(kept)), self.grouped)
+        return Runs(self.table.filter(kept), self.steps.filter(self.per_step(kept)), self.grouped)
 
     @cached_property
     def failed(self) -> Bools:
@@ -74,7 +74,7 @@ class Runs:
     @cached_property
     def scored(self) -> Bools:
         """Every step but a run's last, where an alarm would save nothing."""
-        return np.asarray(self.step < self.spread(self.lengths))
+        return np.asarray(self.step < self.per_step(self.lengths))
 
     @cached_property
     def training_sets(self) -> list[Bools]:
@@ -91,8 +91,8 @@ class Runs:
     def step_costs(self) -> Floats:
         """For the accounts only, never for a score: a run with just a total shares it evenly."""
         even = (self.table["cost"] / self.table["steps"]).to_numpy()
-        itemised = self.spread(self.table["step_costs"].fill_null(0).to_numpy() > 0)
-        return np.where(itemised, self.steps["cost"].fill_null(0).to_numpy(), self.spread(even))
+        itemised = self.per_step(self.table["step_costs"].fill_null(0).to_numpy() > 0)
+        return np.where(itemised, self.steps["cost"].fill_null(0).to_numpy(), self.per_step(even))
 
     @property
     def can_be_folded(self) -> bool:
@@ -107,7 +107,7 @@ class Runs:
     def codes(self, column: str) -> Ints:
         return (self.table[column].rank("dense").cast(pl.Int64) - 1).to_numpy()
 
-    def spread(self, of_runs: Bools | Ints | Floats) -> NDArray[Any]:
+    def per_step(self, of_runs: Bools | Ints | Floats) -> NDArray[Any]:
         """Each run's value on each of its steps."""
         return np.repeat(of_runs, self.lengths, axis=0)
 
@@ -116,4 +116,4 @@ class Runs:
 
     def highest(self, scores: Floats) -> Floats:
         """Each run's highest score, along the last axis."""
-        return np.maximum.reduceat(np.where(self.scored, scores, SILENT), self.starts, axis=-1)
+        return np.maximum.reduceat(np.where(self.scored, scores, UNSCORED), self.starts, axis=-1)

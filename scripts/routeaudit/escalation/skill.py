@@ -8,9 +8,9 @@ import numpy as np
 
 from routeaudit.arrays import Floats
 from routeaudit.config.escalation import Escalation
+from routeaudit.escalation.cross_validation import Alarms, CrossValidation
 from routeaudit.escalation.detectors import BASELINES
-from routeaudit.escalation.runs import SILENT, Runs
-from routeaudit.escalation.trial import Alarms, Trial
+from routeaudit.escalation.runs import UNSCORED, Runs
 from routeaudit.files import Json
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap, percentile
@@ -27,34 +27,34 @@ def unmeasured(reason: str) -> Json:
     return {name: Estimate.undefined(reason) for name in ("auroc", "auprc", *AT_THRESHOLD)}
 
 
-def measure(trial: Trial, settings: Escalation, seed: int) -> Json:
-    runs, rate = trial.runs, settings.false_alarm_rate
+def measure(validation: CrossValidation, settings: Escalation, seed: int) -> Json:
+    runs, rate = validation.runs, settings.false_alarm_rate
     bootstrap = Bootstrap(runs.codes("task"), settings.resamples, seed)
-    roc, precision = curves(trial.scores, runs.failed)
+    roc, precision = curves(validation.scores, runs.failed)
     # A rate under one in all of a fold's passing training runs leaves that fold with no threshold.
     most_passing = max((train & ~runs.failed).sum() for train in runs.training_sets)
     by_rate = {
         target: _of_alarms(alarms, bootstrap)
-        for target, alarms in trial.alarms.items()
+        for target, alarms in validation.alarms.items()
         if target * (most_passing + 1) >= 1
     }
     reason = f"this false-alarm rate takes {ceil(1 / rate) - 1} passing runs outside a fold"
     results = unmeasured(reason) | by_rate.get(rate, {})
     results |= {
-        "auroc": auroc_estimate(bootstrap, trial.scores, runs.failed),
-        "auprc": auprc_estimate(bootstrap, trial.scores, runs.failed),
-        "threshold": trial.threshold_to_deploy(rate),
+        "auroc": auroc_estimate(bootstrap, validation.scores, runs.failed),
+        "auprc": auprc_estimate(bootstrap, validation.scores, runs.failed),
+        "threshold": validation.threshold_to_deploy(rate),
         "roc": roc.round(4),
         "precision": precision.round(4),
         "by_rate": [{"target": target} | found for target, found in by_rate.items()],
-        "by_step": _by_step(trial, bootstrap),
-        "by_model": _by_model(trial, bootstrap),
+        "by_step": _by_step(validation, bootstrap),
+        "by_model": _by_model(validation, bootstrap),
     }
-    if rule := trial.detector.rule:
-        alarms = Alarms.at(runs, trial.prefixes >= rule)
+    if rule := validation.detector.rule:
+        alarms = Alarms.at(runs, validation.prefixes >= rule)
         results["rule"] = {"alarm_at": rule} | _of_alarms(alarms, bootstrap)
-    if not trial.detector.baseline:
-        results["over_baseline"] = _over_baseline(trial, settings, bootstrap)
+    if not validation.detector.baseline:
+        results["over_baseline"] = _over_baseline(validation, settings, bootstrap)
     return results
 
 
@@ -77,14 +77,16 @@ def _of_failing_spend(share: Callable[..., Estimate], dollars: Floats, runs: Run
     return replace(share(part, whole), n=int(known.sum()))
 
 
-def _over_baseline(trial: Trial, settings: Escalation, bootstrap: Bootstrap) -> Json:
+def _over_baseline(validation: CrossValidation, settings: Escalation, bootstrap: Bootstrap) -> Json:
     """Paired differences from the baseline with the higher AUROC on the same runs."""
-    runs, failed = trial.runs, trial.runs.failed
-    baselines = [Trial.of(one, runs, settings) for one in BASELINES if one.covers(runs).all()]
+    runs, failed = validation.runs, validation.runs.failed
+    baselines = [
+        CrossValidation.of(one, runs, settings) for one in BASELINES if one.covers(runs).all()
+    ]
     better = max(baselines, key=lambda baseline: float(auroc(baseline.scores, failed)))
-    lead = float(auroc(trial.scores, failed) - auroc(better.scores, failed))
-    draws = [resampled_auroc(bootstrap, one.scores, failed) for one in (trial, better)]
-    own, its = (one.alarms[settings.false_alarm_rate] for one in (trial, better))
+    lead = float(auroc(validation.scores, failed) - auroc(better.scores, failed))
+    draws = [resampled_auroc(bootstrap, one.scores, failed) for one in (validation, better)]
+    own, its = (one.alarms[settings.false_alarm_rate] for one in (validation, better))
     return {
         "baseline": better.detector.name,
         "auroc": percentile(lead, draws[0] - draws[1], len(runs)),
@@ -93,24 +95,24 @@ def _over_baseline(trial: Trial, settings: Escalation, bootstrap: Bootstrap) -> 
     }
 
 
-def _by_step(trial: Trial, bootstrap: Bootstrap) -> list[Json]:
+def _by_step(validation: CrossValidation, bootstrap: Bootstrap) -> list[Json]:
     """The AUROC after so many steps, among the runs that go on. Length alone scores one half."""
-    runs, points = trial.runs, []
+    runs, points = validation.runs, []
     for steps in HORIZONS:
         going = runs.lengths > steps
         if min((going & runs.failed).sum(), (going & ~runs.failed).sum()) < MIN_RUNS_AT_A_HORIZON:
             break
-        scores = runs.highest(np.where(runs.step <= steps, trial.prefixes, SILENT))
+        scores = runs.highest(np.where(runs.step <= steps, validation.prefixes, UNSCORED))
         skill = auroc_estimate(bootstrap, np.where(going, scores, np.nan), runs.failed)
         points.append({"steps": steps, "auroc": skill})
     return points
 
 
-def _by_model(trial: Trial, bootstrap: Bootstrap) -> dict[str, Estimate]:
-    models = trial.runs.table["model"]
+def _by_model(validation: CrossValidation, bootstrap: Bootstrap) -> dict[str, Estimate]:
+    models = validation.runs.table["model"]
     return {
         model: auroc_estimate(
-            bootstrap, np.where(models == model, trial.scores, np.nan), trial.runs.failed
+            bootstrap, np.where(models == model, validation.scores, np.nan), validation.runs.failed
         )
         for model in models.unique().sort()
     }

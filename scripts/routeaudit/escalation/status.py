@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from routeaudit.arrays import Floats
-from routeaudit.escalation.null import ALPHA, Shuffled, noise, planted
+from routeaudit.escalation.cross_validation import CrossValidation
+from routeaudit.escalation.null import ALPHA, PermutationNull, noise, planted
 from routeaudit.escalation.runs import Runs
-from routeaudit.escalation.trial import Trial
 from routeaudit.files import Json
 from routeaudit.stats.ranking import auroc
 from routeaudit.stats.shuffles import max_null
@@ -34,34 +34,40 @@ def too_few(runs: Runs) -> Json:
     )
 
 
-def decide(trials: list[Trial], runs: Runs, permutations: int, seed: int) -> Verdicts:
-    verdicts = {trial.detector.name: too_few(trial.runs) for trial in trials}
-    tested = [trial for trial in trials if min(trial.runs.tasks_by_grade) >= MIN_TASKS]
+def decide(
+    validations: list[CrossValidation], runs: Runs, permutations: int, seed: int
+) -> Verdicts:
+    verdicts = {validation.detector.name: too_few(validation.runs) for validation in validations}
+    tested = [
+        validation for validation in validations if min(validation.runs.tasks_by_grade) >= MIN_TASKS
+    ]
     if not tested:
         return Verdicts(verdicts, {})
     family = np.array(
         [
-            Shuffled.of(t.runs, not t.detector.baseline, permutations, seed).excess(t.scorer)
+            PermutationNull.of(t.runs, not t.detector.baseline, permutations, seed).excess(t.scorer)
             for t in tested
         ]
     )
     controls = _controls(family, runs, permutations, seed)
-    for trial, excess, p_value, bar in zip(tested, family, *max_null(family, ALPHA), strict=True):
-        chance = float(auroc(trial.scores, trial.runs.failed)) - excess[0]
+    for validation, excess, p_value, bar in zip(
+        tested, family, *max_null(family, ALPHA), strict=True
+    ):
+        chance = float(auroc(validation.scores, validation.runs.failed)) - excess[0]
         if p_value <= ALPHA:
-            verdict = {"status": "OK" if trial.detector.deployable else "OK_OFFLINE_ONLY"}
+            verdict = {"status": "OK" if validation.detector.deployable else "OK_OFFLINE_ONLY"}
         elif controls["planted"]["beats_null"]:
             verdict = {"status": "NO_SKILL"}
         else:
             verdict = insufficient("on these runs even a strong planted signal goes unseen")
         null = {"p_value": p_value, "auroc_by_chance": chance, "auroc_to_beat": chance + bar}
-        verdicts[trial.detector.name] = verdict | {"null": null}
+        verdicts[validation.detector.name] = verdict | {"null": null}
     return Verdicts(verdicts, controls)
 
 
 def _controls(family: Floats, runs: Runs, permutations: int, seed: int) -> dict[str, Json]:
     """Each control is judged as one more detector would be."""
-    shuffled, results = Shuffled.of(runs, True, permutations, seed), {}
+    shuffled, results = PermutationNull.of(runs, True, permutations, seed), {}
     for name, scorer in {"noise": noise(runs, seed), "planted": planted(runs, seed)}.items():
         p_value = float(max_null(np.vstack([family, shuffled.excess(scorer)]), ALPHA)[0][-1])
         results[name] = {

@@ -7,7 +7,7 @@ import polars as pl
 
 from routeaudit.errors import InputError
 from routeaudit.files import Json
-from routeaudit.readers.mini_swe_agent import Run, usage
+from routeaudit.readers.mini_swe_agent import Trajectory, usage
 from routeaudit.tables.steps import SCHEMA, conform
 
 _ACTION = re.compile(r"```(?:bash|mswea_bash_command)\s*\n(.*?)\n```", re.DOTALL)
@@ -15,7 +15,7 @@ _EXIT_CODE = re.compile(r"<returncode>(-?\d{1,9})</returncode>\n?")
 _TAGS = re.compile(r"<output(?:_head|_tail)?>\n?|</output(?:_head|_tail)?>")
 
 
-def steps_of(run: Run, name: str) -> pl.DataFrame:
+def steps_of(run: Trajectory, name: str) -> pl.DataFrame:
     """A row per model call, numbered from 1. `name` tells this run from the task's others."""
     try:
         rows = [_step(*call) for call in _calls(run.messages)]

@@ -18,7 +18,7 @@ _LIMITS = {"LimitsExceeded": "limit", "TimeExceeded": "wall_limit"}
 
 
 @dataclass(frozen=True)
-class Run:
+class Trajectory:
     path: Path
     task: str
     model: str
@@ -35,7 +35,7 @@ class Run:
         return self.exit_status not in (None, "Submitted", "ContextWindowExceededError", *_LIMITS)
 
 
-def read_runs(folder: Path, model: str | None = None) -> Iterator[Run]:
+def read_runs(folder: Path, model: str | None = None) -> Iterator[Trajectory]:
     """One run at a time, so that memory doesn't grow with the folder."""
     paths = sorted(folder.rglob(f"*{SUFFIX}"))
     if not paths:
@@ -54,7 +54,9 @@ def read_runs(folder: Path, model: str | None = None) -> Iterator[Run]:
             # Through Portkey, the same model is written `@provider/model`.
             name = (name or folder.resolve().name).removeprefix("@")
             status = info.get("exit_status")
-            yield Run(path, task, name, grades.of(path), cost, calls, status, document["messages"])
+            yield Trajectory(
+                path, task, name, grades.of(path), cost, calls, status, document["messages"]
+            )
         except (KeyError, TypeError, AttributeError):
             problem = "this is not a mini-swe-agent trajectory"
             raise InputError(path, problem, "Move it out of the folder.") from None
@@ -128,7 +130,7 @@ def read_run_outcomes(folder: Path, model: str | None) -> tuple[pl.DataFrame, li
     return table, [note] if len(ungraded) else []
 
 
-def _cell(run: Run) -> dict[str, Any]:
+def _cell(run: Trajectory) -> dict[str, Any]:
     bills = [bill for message in run.messages if (bill := usage(message))]
     reason = "error" if run.crashed else _LIMITS.get(run.exit_status or "")
 

@@ -14,7 +14,7 @@ from routeaudit.harness.diffs import changes_source
 from routeaudit.harness.ledger import RESTORE
 from routeaudit.harness.stamp.captures import Stamps, whole_transcript
 from routeaudit.readers.agent_steps import steps_of
-from routeaudit.readers.mini_swe_agent import Run
+from routeaudit.readers.mini_swe_agent import Trajectory
 from routeaudit.tables.export import write_csv
 from routeaudit.tables.steps import FAILURE, INFRA, SCHEMA, conform
 from routeaudit.words import count, listing
@@ -63,7 +63,7 @@ def _steps(shelf: Shelf, bought: Bought, replay: Stamps) -> pl.DataFrame:
     messages = transcript.trajectory["messages"]
     name = " ".join(filter(None, [run.model, run.arm, f"#{run.replicate + 1}"]))
     table = steps_of(
-        Run(path, run.task, run.model, passed, run.cost, run.calls, None, messages), name
+        Trajectory(path, run.task, run.model, passed, run.cost, run.calls, None, messages), name
     )
     if len(table) != run.steps:
         raise InputError(path, f"this run has {run.steps} steps, but {len(table)} replies", RESTORE)

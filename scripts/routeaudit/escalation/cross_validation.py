@@ -31,8 +31,8 @@ class Alarms:
     """The step after which each run is stopped: its last, where no alarm is raised."""
 
     @classmethod
-    def at(cls, runs: Runs, ringing: Bools) -> "Alarms":
-        steps = np.where(ringing, runs.step, runs.spread(runs.lengths))
+    def at(cls, runs: Runs, triggered: Bools) -> "Alarms":
+        steps = np.where(triggered, runs.step, runs.per_step(runs.lengths))
         return cls(runs, np.minimum.reduceat(steps, runs.starts))
 
     @property
@@ -43,11 +43,11 @@ class Alarms:
     def saved(self) -> Floats:
         """The dollars that each run spent after its alarm. NaN where its cost is unknown."""
         runs = self.runs
-        return runs.total(runs.step_costs * (runs.step > runs.spread(self.step)))
+        return runs.total(runs.step_costs * (runs.step > runs.per_step(self.step)))
 
 
 @dataclass(frozen=True)
-class Trial:
+class CrossValidation:
     detector: Detector
     runs: Runs
     scorer: Scorer
@@ -57,17 +57,17 @@ class Trial:
     """By the false-alarm rate that the threshold was set for."""
 
     @classmethod
-    def of(cls, detector: Detector, runs: Runs, settings: Escalation) -> "Trial":
+    def of(cls, detector: Detector, runs: Runs, settings: Escalation) -> "CrossValidation":
         scorer, rates = detector.scorer(runs, settings.window), {*RATES, settings.false_alarm_rate}
         prefixes = np.empty(len(runs.step))
         thresholds = {rate: np.empty(len(runs)) for rate in sorted(rates)}
         for train in runs.training_sets:
-            scores, tested = scorer.prefixes(train), runs.spread(~train)
+            scores, tested = scorer.prefixes(train), runs.per_step(~train)
             prefixes[tested] = scores[tested]
             passing = runs.highest(scores)[train & ~runs.failed]
             for rate, of_runs in thresholds.items():
                 of_runs[~train] = threshold(passing, rate)
-        alarms = {r: Alarms.at(runs, prefixes > runs.spread(t)) for r, t in thresholds.items()}
+        alarms = {r: Alarms.at(runs, prefixes > runs.per_step(t)) for r, t in thresholds.items()}
         return cls(detector, runs, scorer, prefixes, alarms)
 
     @cached_property

@@ -7,7 +7,7 @@ import polars as pl
 
 from routeaudit.arrays import Bools, Floats
 from routeaudit.config.escalation import Escalation
-from routeaudit.escalation.trial import Alarms, Trial
+from routeaudit.escalation.cross_validation import Alarms, CrossValidation
 from routeaudit.files import Json
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap, percentile
@@ -22,22 +22,24 @@ class Untested(Exception):
 
 
 @dataclass(frozen=True)
-class Played:
+class Outcomes:
     """Per run."""
 
     passed: Floats
     cost: Floats
 
 
-def policy_values(
-    trials: list[Trial], cells: pl.DataFrame, settings: Escalation, seed: int
+def replay_handovers(
+    validations: list[CrossValidation], cells: pl.DataFrame, settings: Escalation, seed: int
 ) -> list[Json]:
-    """For each model that has runs, the most runs first. The first trial is the one judged."""
-    models = trials[0].runs.table["model"].value_counts().sort("count", "model", descending=True)
+    """For each model that has runs, the most runs first. The first validation is the one judged."""
+    models = (
+        validations[0].runs.table["model"].value_counts().sort("count", "model", descending=True)
+    )
     values = []
     for model in models["model"]:
         try:
-            found = _value(model, trials, cells, settings, seed)
+            found = _value(model, validations, cells, settings, seed)
         except Untested as reason:
             found = {"status": "UNTESTED", "reason": str(reason)}
         values.append({"model": model} | found)
@@ -45,31 +47,37 @@ def policy_values(
 
 
 def _value(
-    model: str, trials: list[Trial], cells: pl.DataFrame, settings: Escalation, seed: int
+    model: str,
+    validations: list[CrossValidation],
+    cells: pl.DataFrame,
+    settings: Escalation,
+    seed: int,
 ) -> Json:
-    runs = trials[0].runs.table
+    runs = validations[0].runs.table
     own = runs.filter(pl.col("model") == model).drop_nulls("cost")
     if not own["cost"].sum():
         raise Untested("its runs have no cost")
     name = _stronger(own, cells.filter(pl.col("model") != model), settings.strong_model)
     shared = own.join(cells.filter(model=name), "task", suffix="_strong", maintain_order="left")
     weak, strong = (
-        Played(*shared.select(f"passed{side}", f"cost{side}").cast(pl.Float64).to_numpy().T)
+        Outcomes(*shared.select(f"passed{side}", f"cost{side}").cast(pl.Float64).to_numpy().T)
         for side in ("", "_strong")
     )
     replay = Replay(weak, strong, Bootstrap(shared["task"].to_numpy(), settings.resamples, seed))
     swept = {}
-    for trial in trials:
-        kept = trial.runs.table["index"].is_in(shared["index"].implode()).to_numpy()
+    for validation in validations:
+        kept = validation.runs.table["index"].is_in(shared["index"].implode()).to_numpy()
         if kept.sum() == len(shared):
-            swept[trial.detector.name] = {r: replay.on(a, kept) for r, a in trial.alarms.items()}
-    judged = swept[trials[0].detector.name][settings.false_alarm_rate]
+            swept[validation.detector.name] = {
+                r: replay.on(a, kept) for r, a in validation.alarms.items()
+            }
+    judged = swept[validations[0].detector.name][settings.false_alarm_rate]
     fixed = {"never": weak, "after_run": replay.handing(weak.passed == 0, 0), "strong": strong}
     policies = {key: replay.describe(played) for key, played in fixed.items()}
     return {
         "status": _status(judged),
         "strong_model": name,
-        "detector": trials[0].detector.name,
+        "detector": validations[0].detector.name,
         "runs": len(shared),
         "policies": policies | {"on_alarm": judged},
         "by_rate": {d: [{"target": r} | p for r, p in rates.items()] for d, rates in swept.items()},
@@ -98,14 +106,14 @@ def _stronger(own: pl.DataFrame, cells: pl.DataFrame, named: str | None) -> str:
 
 @dataclass(frozen=True)
 class Replay:
-    weak: Played
-    strong: Played
+    weak: Outcomes
+    strong: Outcomes
     bootstrap: Bootstrap
 
-    def handing(self, stopped: Bools, saved: Floats | float) -> Played:
+    def handing(self, stopped: Bools, saved: Floats | float) -> Outcomes:
         """The strong model starts afresh, and is billed in full."""
         passed = np.where(stopped, self.strong.passed, self.weak.passed)
-        return Played(passed, self.weak.cost - saved + stopped * self.strong.cost)
+        return Outcomes(passed, self.weak.cost - saved + stopped * self.strong.cost)
 
     def on(self, alarms: Alarms, kept: Bools) -> Json:
         stopped = alarms.raised[kept]
@@ -113,7 +121,7 @@ class Replay:
             "handovers": int(stopped.sum())
         }
 
-    def describe(self, played: Played) -> Json:
+    def describe(self, played: Outcomes) -> Json:
         """Costs are per run. Differences are paired."""
         after_run = self.handing(self.weak.passed == 0, 0)
         rivals = {"never": self.weak, "after_run": after_run, "strong": self.strong}
@@ -130,7 +138,7 @@ class Replay:
             "over_mix": self._over_mix(played),
         }
 
-    def _over_mix(self, played: Played) -> Estimate:
+    def _over_mix(self, played: Outcomes) -> Estimate:
         """The pass rate above that of giving the strong model random tasks, at the same cost."""
         weak, runs = self.weak, len(played.passed)
         extras = [(p.passed - weak.passed, p.cost - weak.cost) for p in (played, self.strong)]

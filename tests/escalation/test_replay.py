@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 from escalation.made_up import QUICK, runs_in, steps_table, study
+from routeaudit.escalation.cross_validation import CrossValidation
 from routeaudit.escalation.detectors import DETECTORS
-from routeaudit.escalation.policy import policy_values
-from routeaudit.escalation.trial import Trial
+from routeaudit.escalation.replay import replay_handovers
 
 
 def outcomes(table, model, pass_rate, cost=2.0):
@@ -15,13 +15,15 @@ def outcomes(table, model, pass_rate, cost=2.0):
 
 
 def replay(table, cells, settings=QUICK):
-    return policy_values([Trial.of(DETECTORS[0], runs_in(table), settings)], cells, settings, 0)
+    return replay_handovers(
+        [CrossValidation.of(DETECTORS[0], runs_in(table), settings)], cells, settings, 0
+    )
 
 
 def test_each_policy_matches_a_replay_by_hand():
     table = steps_table(200)
     strong = outcomes(table, "strong", 0.9)
-    stops = Trial.of(DETECTORS[0], runs_in(table), QUICK).alarms[0.05].step
+    stops = CrossValidation.of(DETECTORS[0], runs_in(table), QUICK).alarms[0.05].step
     played = {"never": [], "strong": [], "after_run": [], "on_alarm": []}
     for run, stop, rescued in zip(table.partition_by("task"), stops, strong["passed"], strict=True):
         own = (run["passed"][0], run["cost"].sum())

@@ -3,12 +3,12 @@
 import numpy as np
 
 from routeaudit.arrays import Bools, Floats
-from routeaudit.escalation.learned import Learned
+from routeaudit.escalation.learned import LearnedScorer
 from routeaudit.files import Json
 from routeaudit.stats.bootstrap import Bootstrap
 
 
-def recipe(learned: Learned, bootstrap: Bootstrap) -> Json:
+def final_model(learned: LearnedScorer, bootstrap: Bootstrap) -> Json:
     """Fitted on all runs: a model's score is its `offset` plus each tally times its coefficient."""
     runs, everything = learned.runs, np.ones(len(learned.runs), bool)
     means, scales, weights = learned.fit(everything, runs.failed)
@@ -27,7 +27,7 @@ def recipe(learned: Learned, bootstrap: Bootstrap) -> Json:
     } | _brier(learned, bootstrap)
 
 
-def _scores(learned: Learned, train: Bools) -> Floats:
+def _scores(learned: LearnedScorer, train: Bools) -> Floats:
     means, scales, weights = learned.fit(train, learned.runs.failed)
     return np.asarray((learned.final - means) * scales @ weights)
 
@@ -41,7 +41,7 @@ def _platt(scores: Floats, failed: Bools) -> tuple[float, float]:
     return round(float(fit.coef_[0, 0]), 6), round(float(fit.intercept_[0]), 6)
 
 
-def _brier(learned: Learned, bootstrap: Bootstrap) -> Json:
+def _brier(learned: LearnedScorer, bootstrap: Bootstrap) -> Json:
     """Held-out Brier scores of the calibrated score, and of the training runs' failure rate."""
     failed = learned.runs.failed
     risk, base_rate = np.empty((2, len(failed)))
