@@ -27,8 +27,8 @@ def any_ok_on_shuffled_grades(runs: Runs, seed: int) -> bool:
     validations = [
         CrossValidation.of(one, runs, Escalation()) for one in DETECTORS if one.covers(runs).all()
     ]
-    verdicts = decide(validations, runs, PERMUTATIONS, seed).by_detector.values()
-    return any(verdict["status"].startswith("OK") for verdict in verdicts)
+    decisions, _ = decide(validations, runs, PERMUTATIONS, seed)
+    return any(decision.status.startswith("OK") for decision in decisions.values())
 
 
 def noise_is_ok(runs: Runs, seed: int, by_length: bool) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from routeaudit.simulated.trajectories import simulate
+from routeaudit.workflow.jobs.simulate_steps import simulate_steps
 
 RUNS = 800
 LINE = "    value = compute(left, right)  # one line of a file that the agent reads\n"
@@ -31,7 +31,7 @@ def write_runs(folder: Path, steps: pl.DataFrame, lines: int) -> None:
 
 
 def cases(folder: Path, scale: int) -> dict[str, list[str]]:
-    simulate(0, folder / "steps.parquet", RUNS * scale)
+    simulate_steps(0, folder / "steps.parquet", RUNS * scale)
     steps = pl.read_parquet(folder / "steps.parquet")
     write_runs(folder / "runs", steps, lines=25)
     studies = {"alarms": "runs", "alarms-report": "runs"}

@@ -20,7 +20,7 @@ if "escalation" in study.simulate:
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("simulated.trajectories:simulate", seed=study.seed),
+            **wire.job("workflow.jobs.simulate_steps:simulate_steps", seed=study.seed),
         shell:
             RUN_JOB
 
@@ -42,7 +42,7 @@ rule import_steps:
         wire.conda("analysis")
     params:
         **wire.job(
-            "readers.trajectories:import_steps",
+            "workflow.jobs.import_steps:import_steps",
             reads=study.trajectories,
             sources=study.trajectories,
             made=MADE["steps"],
@@ -75,7 +75,9 @@ rule score_escalation:
     conda:
         wire.conda("analysis")
     params:
-        **wire.job("escalation.metrics:score", settings=study.escalation, seed=study.seed),
+        **wire.job(
+            "workflow.jobs.escalation:score_escalation", settings=study.escalation, seed=study.seed
+        ),
     shell:
         RUN_JOB
 

@@ -7,6 +7,7 @@ from routeaudit.config.escalation import Escalation
 from routeaudit.escalation.metrics import measure
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import signals
+from routeaudit.readers.trajectories import summarise
 from routeaudit.tables.steps import conform
 
 QUICK = Escalation(permutations=100, resamples=200)
@@ -45,8 +46,9 @@ def runs_in(table):
 
 
 def study(table, cells=None, settings=QUICK):
-    return measure(read(table), {}, cells, settings, seed=0)
+    steps = conform(table)
+    return measure(steps.lazy(), summarise(steps, []), {}, cells, settings, seed=0)
 
 
 def by_name(metrics):
-    return {row["detector"]: row for row in metrics["detectors"]}
+    return {row.detector: row for row in metrics.detectors}

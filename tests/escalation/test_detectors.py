@@ -12,8 +12,8 @@ from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import FEATURES
 from routeaudit.escalation.status import decide
 from routeaudit.files import plain
-from routeaudit.simulated.trajectories import simulate
 from routeaudit.stats.shuffles import max_null
+from routeaudit.workflow.jobs.simulate_steps import simulate_steps
 
 NAMED = {detector.name: detector for detector in DETECTORS}
 
@@ -21,7 +21,7 @@ NAMED = {detector.name: detector for detector in DETECTORS}
 @pytest.fixture(scope="module")
 def simulated(tmp_path_factory):
     path = tmp_path_factory.mktemp("simulated") / "steps.parquet"
-    simulate(0, path, size=150)
+    simulate_steps(0, path, size=150)
     return pl.read_parquet(path)
 
 
@@ -112,13 +112,13 @@ def test_the_null_refits_the_same_learned_detector_that_raises_the_alarms(simula
 
 def test_the_published_coefficients_give_the_learned_score(simulated):
     runs, metrics = runs_in(simulated), study(simulated)
-    (recipe,) = metrics["learned"]["by_model"].values()
+    (linear,) = metrics.learned.by_model.values()
 
     tallies = runs.steps.select(**FEATURES).to_numpy()
-    scores = recipe["offset"] + tallies @ [*recipe["coefficients"].values()]
+    scores = linear.offset + tallies @ [*linear.coefficients.values()]
 
     assert scores == pytest.approx(prefix_scores("learned", runs), abs=1e-7)
-    assert metrics["learned"]["brier"]["value"] < metrics["learned"]["brier_of_base_rate"]["value"]
+    assert metrics.learned.brier.value < metrics.learned.brier_of_base_rate.value
 
 
 def test_the_spend_baseline_matches_a_plain_loop():
@@ -138,19 +138,19 @@ def test_the_spend_baseline_matches_a_plain_loop():
 
     failed = [not run["passed"][0] for run in runs]
     expected = roc_auc_score(failed, np.round([*score.values()], 9))
-    assert row["auroc"]["value"] == pytest.approx(expected)
-    assert row["recall"]["value"] == pytest.approx(np.mean(caught)) != 0
-    assert row["spend_saved"]["value"] == pytest.approx(saved / spent)
+    assert row.auroc.value == pytest.approx(expected)
+    assert row.recall.value == pytest.approx(np.mean(caught)) != 0
+    assert row.spend_saved.value == pytest.approx(saved / spent)
 
 
 def test_a_planted_tell_is_found_and_without_one_a_baseline_leads():
     telling, silent = study(steps_table(tell=0.5)), study(steps_table())
 
-    assert {by_name(telling)[name]["status"] for name in ("repeated_failure", "learned")} == {"OK"}
-    assert telling["verdict"]["detector"] in ("repeated_failure", "learned")
-    assert by_name(silent)["repeated_failure"]["status"] == "NO_SKILL"
-    assert silent["verdict"]["detector"] in ("steps", "spend")
-    assert silent["controls"]["planted"]["beats_null"]
+    assert {by_name(telling)[name].status for name in ("repeated_failure", "learned")} == {"OK"}
+    assert telling.verdict.detector in ("repeated_failure", "learned")
+    assert by_name(silent)["repeated_failure"].status == "NO_SKILL"
+    assert silent.verdict.detector in ("steps", "spend")
+    assert silent.controls["planted"].beats_null
 
 
 @pytest.mark.parametrize("models", [("weak",), ("a", "b", "c")])
@@ -184,8 +184,8 @@ def test_shuffled_grades_are_rarely_ok():
         shuffled = grades.with_columns(pl.col("passed").shuffle(seed))
         runs = runs_in(table.drop("passed").join(shuffled, "task"))
         validations = [CrossValidation.of(one, runs, QUICK) for one in DETECTORS if one.deployable]
-        verdicts = decide(validations, runs, 99, seed).by_detector.values()
-        passes += any(verdict["status"] == "OK" for verdict in verdicts)
+        decisions, _ = decide(validations, runs, 99, seed)
+        passes += any(decision.status == "OK" for decision in decisions.values())
 
     assert passes / studies <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / studies)
 
@@ -199,8 +199,8 @@ def test_a_tasks_runs_share_a_fold_and_count_once():
 
     assert runs_in(copies).table.select("task", "fold").n_unique() == 60
     for end in ("value", "low", "high"):
-        assert four_times["auroc"][end] == pytest.approx(once["auroc"][end])
-    bars = [row["null"]["auroc_to_beat"] for row in (once, four_times)]
+        assert getattr(four_times.auroc, end) == pytest.approx(getattr(once.auroc, end))
+    bars = [row.null.auroc_to_beat for row in (once, four_times)]
     assert bars[0] == pytest.approx(bars[1], abs=0.04)
 
 
@@ -210,17 +210,17 @@ def test_stamps_give_an_offline_status_on_the_runs_that_have_them(simulated):
     metrics = study(simulated.with_columns(stamp))
 
     row = by_name(metrics)["repeated_stamp_after_edit"]
-    assert row["status"] == "OK_OFFLINE_ONLY"
-    assert row["runs"] == simulated.filter(pl.col("group") != "atlas")["task"].n_unique()
-    assert metrics["verdict"]["detector"] != row["detector"]
+    assert row.status == "OK_OFFLINE_ONLY"
+    assert row.runs == simulated.filter(pl.col("group") != "atlas")["task"].n_unique()
+    assert metrics.verdict.detector != row.detector
 
 
 def test_one_altered_run_voids_every_result():
     metrics = study(steps_table(tell=0.5).with_columns(authentic=pl.col("task") != "t007"))
 
-    assert {row["status"] for row in metrics["detectors"]} == {"AUTHENTICITY_FAILED"}
-    assert all(row["auroc"]["value"] is None for row in metrics["detectors"])
-    assert "t007" in metrics["headline"]
+    assert {row.status for row in metrics.detectors} == {"AUTHENTICITY_FAILED"}
+    assert all(row.auroc.value is None for row in metrics.detectors)
+    assert "t007" in metrics.headline
 
 
 def test_the_order_of_rows_changes_nothing():
@@ -233,7 +233,7 @@ def test_a_running_total_given_as_a_step_cost_is_pointed_out():
     table, cost = steps_table(40), pl.col("cost")
 
     def doubts(costs):
-        found = study(table.with_columns(cost=costs))["warnings"]
+        found = study(table.with_columns(cost=costs)).warnings
         return [warning for warning in found if "running total" in warning]
 
     for totals in (cost.cum_sum(), cost.sum()):

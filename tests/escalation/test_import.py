@@ -6,9 +6,10 @@ import pytest
 
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
-from routeaudit.readers.trajectories import import_steps
 from routeaudit.simulated import outcomes, trajectories
 from routeaudit.tables.steps import runs_of
+from routeaudit.workflow.jobs.import_steps import import_steps
+from routeaudit.workflow.jobs.simulate_steps import simulate_steps
 
 HEADER = "run,task,step,cost,command,output,passed\n"
 TEXT_ACTIONS = [
@@ -144,7 +145,7 @@ def test_only_the_ends_of_a_long_output_are_kept(tmp_path):
 
 def test_simulated_runs_have_the_simulated_outcomes(tmp_path):
     outcomes.simulate(3, tmp_path / "cells", tmp_path / "tasks", size=40)
-    trajectories.simulate(3, tmp_path / "steps", size=40)
+    simulate_steps(3, tmp_path / "steps", size=40)
 
     cells = pl.read_parquet(tmp_path / "cells").filter(model=trajectories.MODEL).sort("task")
     runs = runs_of(pl.read_parquet(tmp_path / "steps"))

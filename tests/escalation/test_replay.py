@@ -36,15 +36,15 @@ def test_each_policy_matches_a_replay_by_hand():
 
     (value,) = replay(table, pl.concat([strong, outcomes(table, "middling", 0.75)]))
 
-    assert value["strong_model"] == "strong"
+    assert value.strong_model == "strong"
     for name, expected in means.items():
-        policy = value["policies"][name]
-        assert [policy["pass_rate"]["value"], policy["cost"]["value"]] == pytest.approx(expected)
-    alarm = value["policies"]["on_alarm"]
+        policy = getattr(value.policies, name)
+        assert [policy.pass_rate.value, policy.cost.value] == pytest.approx(expected)
+    alarm = value.policies.on_alarm
     mix = np.interp(means["on_alarm"][1], *np.transpose([means["never"], means["strong"]])[::-1])
-    assert alarm["over_mix"]["value"] == pytest.approx(means["on_alarm"][0] - mix)
+    assert alarm.over_mix.value == pytest.approx(means["on_alarm"][0] - mix)
     extra = means["on_alarm"][1] - means["strong"][1]
-    assert alarm["against"]["strong"]["cost"]["value"] == pytest.approx(extra)
+    assert alarm.against["strong"].cost.value == pytest.approx(extra)
 
 
 def test_a_telling_alarm_pays_and_a_blind_one_is_not_said_to():
@@ -52,8 +52,8 @@ def test_a_telling_alarm_pays_and_a_blind_one_is_not_said_to():
     blind = telling.with_columns(passed=pl.col("task").str.tail(1) < "6")
     strong = outcomes(telling, "strong", 0.95)
 
-    assert study(telling, strong)["policy"][0]["status"] == "PASS"
-    assert study(blind, strong)["policy"][0]["status"] != "PASS"
+    assert study(telling, strong).policy[0].status == "PASS"
+    assert study(blind, strong).policy[0].status != "PASS"
 
 
 def test_a_model_that_ran_only_where_the_weak_one_failed_is_no_evidence():
@@ -61,17 +61,17 @@ def test_a_model_that_ran_only_where_the_weak_one_failed_is_no_evidence():
 
     (value,) = replay(table, outcomes(table.filter(~pl.col("passed")), "strong", 1))
 
-    assert value["status"] == "UNTESTED" and "90%" in value["reason"]
+    assert value.status == "UNTESTED" and "90%" in value.reason
 
 
 def test_each_model_hands_over_only_to_another_that_is_stronger():
     table = steps_table(models=("a", "b"))
     cells = pl.concat([outcomes(table, "b", 1), outcomes(table, "a", 0.1)])
 
-    values = {value["model"]: value for value in replay(table, cells)}
+    values = {value.model: value for value in replay(table, cells)}
 
-    assert (values["a"]["strong_model"], values["a"]["runs"]) == ("b", 120)
-    assert values["b"]["status"] == "UNTESTED"
+    assert (values["a"].strong_model, values["a"].runs) == ("b", 120)
+    assert values["b"].status == "UNTESTED"
 
 
 def test_the_strong_model_can_be_named():
@@ -80,13 +80,13 @@ def test_the_strong_model_can_be_named():
 
     (value,) = replay(table, cells, QUICK.model_copy(update={"strong_model": "good"}))
 
-    assert value["strong_model"] == "good"
+    assert value.strong_model == "good"
 
 
 def test_a_strong_model_that_is_also_cheaper_is_the_rival():
     table = steps_table(300, tell=0.6)
 
-    (value,) = study(table, outcomes(table, "strong", 1, cost=0.01))["policy"]
+    (value,) = study(table, outcomes(table, "strong", 1, cost=0.01)).policy
 
-    assert value["status"] == "FAIL"
-    assert "against starting with the strong model, at only $0.01" in value["sentence"]
+    assert value.status == "FAIL"
+    assert "against starting with the strong model, at only $0.01" in value.sentence

@@ -4,20 +4,23 @@ import polars as pl
 import pytest
 
 from escalation.made_up import QUICK, runs_in, steps_table
-from routeaudit.escalation.metrics import score
 from routeaudit.escalation.notes import warnings
+from routeaudit.files import plain, read_json, write_json
 from routeaudit.readers.tasks import import_tasks
-from routeaudit.readers.trajectories import import_steps
 from routeaudit.report.escalation import section
+from routeaudit.results.escalation import EscalationMetrics
+from routeaudit.results.outcomes import OutcomeSummary
+from routeaudit.results.storage import Pending, read_result
 from routeaudit.tables.steps import conform
+from routeaudit.workflow.jobs.escalation import score_escalation
 from routeaudit.workflow.jobs.figure import write_figure
+from routeaudit.workflow.jobs.import_steps import import_steps
 
 FIXED = (
     "detector runs failures auroc auroc_low auroc_high recall false_alarm_rate spend_saved status"
 )
 TABLE = steps_table(80)
 DEGENERATE = {
-    "no runs": (TABLE.clear(), "INSUFFICIENT_DATA"),
     "no grades": (TABLE.with_columns(passed=None), "INSUFFICIENT_DATA"),
     "two tasks": (
         steps_table(2).with_columns(passed=pl.col("task") == "t000"),
@@ -44,11 +47,16 @@ def scored(folder, table):
         model=pl.lit("big"), arm=pl.lit("x"), replicate=0, passed=True, cost=1.0
     )
     cells.write_parquet(folder / "cells")
-    (folder / "arms").write_text(json.dumps({"default_arms": {"big": "x"}}))
+    about = OutcomeSummary(
+        simulated=False, spend=0, default_arms={"big": "x"}, warnings=[], notes=[]
+    )
+    write_json(folder / "arms", about)
     outputs = folder / "detectors.csv", folder / "metrics.json"
     import_tasks([], [], folder / "tasks")
-    score(steps, summary, folder / "tasks", QUICK, 0, *outputs, folder / "cells", folder / "arms")
-    return json.loads(outputs[1].read_text())
+    score_escalation(
+        steps, summary, folder / "tasks", QUICK, 0, *outputs, folder / "cells", folder / "arms"
+    )
+    return read_result(outputs[1], EscalationMetrics)
 
 
 @pytest.mark.parametrize("case", DEGENERATE)
@@ -57,11 +65,19 @@ def test_a_degenerate_study_gets_a_truthful_verdict(tmp_path, case):
 
     metrics = scored(tmp_path, table)
 
-    assert metrics["verdict"]["status"] == status
+    assert metrics.verdict.status == status
     assert "nan" not in (tmp_path / "detectors.csv").read_text().lower()
     if status != "OK":
-        assert all(value["status"] != "PASS" for value in metrics["policy"])
-    assert metrics.get("empty") or section(metrics).answers[0].status == status
+        assert all(value.status != "PASS" for value in metrics.policy)
+    assert section(metrics).answers[0].status == status
+    assert plain(metrics) == read_json(tmp_path / "metrics.json")
+
+
+def test_a_study_without_runs_is_pending(tmp_path):
+    pending = scored(tmp_path, TABLE.clear())
+
+    assert pending == Pending(headline="No verdict: there are no runs yet.", simulated=False)
+    assert pl.read_csv(tmp_path / "detectors.csv").columns[:10] == FIXED.split()
 
 
 @pytest.mark.parametrize("case", ["two tasks", "all alike", "free"])

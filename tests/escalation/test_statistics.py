@@ -55,9 +55,9 @@ def test_curves_and_average_precision_match_scikit_learn_with_ties():
     area = auprc_estimate(Bootstrap(400, 200, 0), scores, labels)
 
     assert np.trapezoid(roc, GRID) == pytest.approx(roc_auc_score(labels, scores), abs=0.003)
-    assert area["value"] == pytest.approx(average_precision_score(labels, scores))
-    assert precision.mean() == pytest.approx(area["value"], abs=0.015)
-    assert area["low"] < area["value"] < area["high"]
+    assert area.value == pytest.approx(average_precision_score(labels, scores))
+    assert precision.mean() == pytest.approx(area.value, abs=0.015)
+    assert area.low < area.value < area.high
 
 
 @pytest.mark.parametrize("passing", [10, 19, 50, 199])

@@ -1,4 +1,4 @@
-"""A detector tried on runs: all that it learns, its threshold too, comes from the other folds."""
+"""A detector on held-out runs: all that it learns, its threshold too, comes from other folds."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -10,6 +10,7 @@ from routeaudit.escalation.detectors import FixedScorer, Scorer
 from routeaudit.escalation.learned import LearnedScorer
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import FEATURES
+from routeaudit.results.escalation import NullBand
 from routeaudit.stats.curves import curves
 from routeaudit.stats.normal import TAILS
 from routeaudit.stats.ranking import auroc
@@ -51,12 +52,13 @@ class PermutationNull:
     def excess(self, scorer: Scorer) -> Floats:
         return excess_auroc(scorer.held_out(self.failed), self.failed, self.strata)
 
-    def band(self, scorer: Scorer) -> Floats:
-        """Where 95% of the shuffles' curves lie, as (curve, edge, point)."""
+    def band(self, scorer: Scorer) -> NullBand:
+        """Where 95% of the shuffles' curves lie."""
         failed = self.failed[1 : 1 + CURVES_IN_A_BAND]
         scores = np.broadcast_to(scorer.held_out(failed), failed.shape)
         drawn = [curves(*pair) for pair in zip(scores, failed, strict=True)]
-        return np.quantile(drawn, TAILS, axis=0).swapaxes(0, 1)
+        low, high = np.quantile(drawn, TAILS, axis=0).round(4).tolist()
+        return NullBand(roc=(low[0], high[0]), precision=(low[1], high[1]))
 
     def auroc(self, scorer: Scorer) -> float:
         return float(auroc(scorer.held_out(self.failed[:1]), self.failed[0])[0])

@@ -1,14 +1,27 @@
 """What stopping on an alarm and handing the task to a stronger model solves and costs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Bools, Floats
 from routeaudit.config.escalation import Escalation
+from routeaudit.errors import InputError, suggest
 from routeaudit.escalation.cross_validation import Alarms, CrossValidation
-from routeaudit.files import Json
+from routeaudit.escalation.headline import handover_sentence
+from routeaudit.results.escalation import (
+    AlarmValue,
+    Difference,
+    Handover,
+    HandoverStatus,
+    PolicyValue,
+    PolicyValues,
+    Rival,
+    TunedAlarmValue,
+    UntestedHandover,
+)
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap, percentile
 
@@ -29,30 +42,42 @@ class Outcomes:
     cost: Floats
 
 
+def first_attempts(
+    outcomes: pl.DataFrame, default_arms: dict[str, str], strong_model: str | None
+) -> pl.DataFrame | None:
+    """Each model's outcome on each task, on its default arm, where the cost is known."""
+    if not default_arms:
+        return None
+    if strong_model and strong_model not in default_arms:
+        problem = f"'{strong_model}' has no outcomes in this study"
+        raise InputError("escalation.strong_model", problem, suggest(strong_model, default_arms))
+    default = pl.col("arm") == pl.col("model").replace_strict(default_arms, default=None)
+    cells = outcomes.filter(default, replicate=0)
+    return cells.select("task", "model", "passed", "cost").drop_nulls()
+
+
 def replay_handovers(
     validations: list[CrossValidation], cells: pl.DataFrame, settings: Escalation, seed: int
-) -> list[Json]:
-    """For each model that has runs, the most runs first. The first validation is the one judged."""
-    models = (
-        validations[0].runs.table["model"].value_counts().sort("count", "model", descending=True)
-    )
-    values = []
-    for model in models["model"]:
+) -> list[Handover | UntestedHandover]:
+    """For each model that has runs, the most runs first. The first detector is the one judged."""
+    models = validations[0].runs.table["model"].value_counts()
+    handovers: list[Handover | UntestedHandover] = []
+    for model in models.sort("count", "model", descending=True)["model"]:
         try:
-            found = _value(model, validations, cells, settings, seed)
+            handovers.append(_handover(model, validations, cells, settings, seed))
         except Untested as reason:
-            found = {"status": "UNTESTED", "reason": str(reason)}
-        values.append({"model": model} | found)
-    return values
+            sentence = f"No hand-over from {model} can be replayed: {reason}."
+            handovers.append(UntestedHandover(model=model, reason=str(reason), sentence=sentence))
+    return handovers
 
 
-def _value(
+def _handover(
     model: str,
     validations: list[CrossValidation],
     cells: pl.DataFrame,
     settings: Escalation,
     seed: int,
-) -> Json:
+) -> Handover:
     runs = validations[0].runs.table
     own = runs.filter(pl.col("model") == model).drop_nulls("cost")
     if not own["cost"].sum():
@@ -71,17 +96,27 @@ def _value(
             swept[validation.detector.name] = {
                 r: replay.on(a, kept) for r, a in validation.alarms.items()
             }
-    judged = swept[validations[0].detector.name][settings.false_alarm_rate]
-    fixed = {"never": weak, "after_run": replay.handing(weak.passed == 0, 0), "strong": strong}
-    policies = {key: replay.describe(played) for key, played in fixed.items()}
-    return {
-        "status": _status(judged),
-        "strong_model": name,
-        "detector": validations[0].detector.name,
-        "runs": len(shared),
-        "policies": policies | {"on_alarm": judged},
-        "by_rate": {d: [{"target": r} | p for r, p in rates.items()] for d, rates in swept.items()},
-    }
+    detector = validations[0].detector.name
+    policies = PolicyValues(
+        never=replay.value(replay.rivals["never"]),
+        after_run=replay.value(replay.rivals["after_run"]),
+        strong=replay.value(replay.rivals["strong"]),
+        on_alarm=swept[detector][settings.false_alarm_rate],
+    )
+    status = _status(policies.on_alarm)
+    return Handover(
+        model=model,
+        status=status,
+        strong_model=name,
+        detector=detector,
+        runs=len(shared),
+        policies=policies,
+        by_rate={
+            each: [TunedAlarmValue(**vars(value), target=rate) for rate, value in rates.items()]
+            for each, rates in swept.items()
+        },
+        sentence=handover_sentence(model, name, policies, status),
+    )
 
 
 def _stronger(own: pl.DataFrame, cells: pl.DataFrame, named: str | None) -> str:
@@ -110,36 +145,36 @@ class Replay:
     strong: Outcomes
     bootstrap: Bootstrap
 
-    def handing(self, stopped: Bools, saved: Floats | float) -> Outcomes:
+    @cached_property
+    def rivals(self) -> dict[Rival, Outcomes]:
+        after_run = self._handed_over(self.weak.passed == 0, 0)
+        return {"never": self.weak, "after_run": after_run, "strong": self.strong}
+
+    def on(self, alarms: Alarms, kept: Bools) -> AlarmValue:
+        stopped = alarms.raised[kept]
+        value = self.value(self._handed_over(stopped, alarms.saved[kept]))
+        return AlarmValue(**vars(value), handovers=int(stopped.sum()))
+
+    def value(self, played: Outcomes) -> PolicyValue:
+        return PolicyValue(
+            pass_rate=self.bootstrap.rate(played.passed),
+            cost=self.bootstrap.mean(played.cost),
+            against={
+                name: Difference(
+                    pass_rate=self.bootstrap.difference(played.passed - rival.passed),
+                    cost=self.bootstrap.mean(played.cost - rival.cost),
+                )
+                for name, rival in self.rivals.items()
+            },
+            over_mix=self._over_mix(played),
+        )
+
+    def _handed_over(self, stopped: Bools, saved: Floats | float) -> Outcomes:
         """The strong model starts afresh, and is billed in full."""
         passed = np.where(stopped, self.strong.passed, self.weak.passed)
         return Outcomes(passed, self.weak.cost - saved + stopped * self.strong.cost)
 
-    def on(self, alarms: Alarms, kept: Bools) -> Json:
-        stopped = alarms.raised[kept]
-        return self.describe(self.handing(stopped, alarms.saved[kept])) | {
-            "handovers": int(stopped.sum())
-        }
-
-    def describe(self, played: Outcomes) -> Json:
-        """Costs are per run. Differences are paired."""
-        after_run = self.handing(self.weak.passed == 0, 0)
-        rivals = {"never": self.weak, "after_run": after_run, "strong": self.strong}
-        return {
-            "pass_rate": self.bootstrap.rate(played.passed),
-            "cost": self.bootstrap.mean(played.cost),
-            "against": {
-                name: {
-                    "pass_rate": self.bootstrap.difference(played.passed - rival.passed),
-                    "cost": self.bootstrap.mean(played.cost - rival.cost),
-                }
-                for name, rival in rivals.items()
-            },
-            "over_mix": self._over_mix(played),
-        }
-
     def _over_mix(self, played: Outcomes) -> Estimate:
-        """The pass rate above that of giving the strong model random tasks, at the same cost."""
         weak, runs = self.weak, len(played.passed)
         extras = [(p.passed - weak.passed, p.cost - weak.cost) for p in (played, self.strong)]
         columns = np.array([*extras[0], *extras[1], np.ones(runs)])
@@ -150,9 +185,8 @@ class Replay:
         return percentile(gains[0], gains[1:], runs)
 
 
-def _status(judged: Json) -> str:
+def _status(alarm: AlarmValue) -> HandoverStatus:
     """Handing over pays where it beats the mix, which needs no detector."""
-    gain = judged["over_mix"]
-    if judged["handovers"] < MIN_HANDOVERS or gain["low"] is None:
+    if alarm.handovers < MIN_HANDOVERS:
         return "UNDECIDED"
-    return "PASS" if gain["low"] > 0 else "FAIL" if gain["high"] < 0 else "UNDECIDED"
+    return "PASS" if alarm.over_mix.above(0) else "FAIL" if alarm.over_mix.below(0) else "UNDECIDED"

@@ -9,9 +9,18 @@ import numpy as np
 from routeaudit.arrays import Floats
 from routeaudit.config.escalation import Escalation
 from routeaudit.escalation.cross_validation import Alarms, CrossValidation
-from routeaudit.escalation.detectors import BASELINES
+from routeaudit.escalation.detectors import BASELINES, Detector
 from routeaudit.escalation.runs import UNSCORED, Runs
-from routeaudit.files import Json
+from routeaudit.escalation.status import Decision
+from routeaudit.results.escalation import (
+    AlarmMetrics,
+    BaselineLead,
+    DetectorResult,
+    Horizon,
+    ScoredDetector,
+    TunedAlarm,
+    UntunedAlarm,
+)
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap, percentile
 from routeaudit.stats.curves import auprc_estimate, curves
@@ -20,17 +29,18 @@ from routeaudit.stats.ranking import auroc, auroc_estimate, resampled_auroc
 HORIZONS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 75, 100, 150, 200)
 # Of failing runs that are still going, and of passing ones.
 MIN_RUNS_AT_A_HORIZON = 10
-AT_THRESHOLD = ("recall", "false_alarm_rate", "warning_steps", "spend_saved")
 
 
-def unmeasured(reason: str) -> Json:
-    return {name: Estimate.undefined(reason) for name in ("auroc", "auprc", *AT_THRESHOLD)}
+def unscored(detector: Detector, runs: Runs, decision: Decision) -> DetectorResult:
+    undefined = Estimate.undefined(str(decision.reason))
+    return _result(detector, runs, decision, undefined, undefined, _no_alarms(undefined))
 
 
-def measure(validation: CrossValidation, settings: Escalation, seed: int) -> Json:
-    runs, rate = validation.runs, settings.false_alarm_rate
+def scored(
+    validation: CrossValidation, decision: Decision, settings: Escalation, seed: int
+) -> ScoredDetector:
+    detector, runs, scores = validation.detector, validation.runs, validation.scores
     bootstrap = Bootstrap(runs.codes("task"), settings.resamples, seed)
-    roc, precision = curves(validation.scores, runs.failed)
     # A rate under one in all of a fold's passing training runs leaves that fold with no threshold.
     most_passing = max((train & ~runs.failed).sum() for train in runs.training_sets)
     by_rate = {
@@ -38,34 +48,72 @@ def measure(validation: CrossValidation, settings: Escalation, seed: int) -> Jso
         for target, alarms in validation.alarms.items()
         if target * (most_passing + 1) >= 1
     }
+    rate = settings.false_alarm_rate
     reason = f"this false-alarm rate takes {ceil(1 / rate) - 1} passing runs outside a fold"
-    results = unmeasured(reason) | by_rate.get(rate, {})
-    results |= {
-        "auroc": auroc_estimate(bootstrap, validation.scores, runs.failed),
-        "auprc": auprc_estimate(bootstrap, validation.scores, runs.failed),
-        "threshold": validation.threshold_to_deploy(rate),
-        "roc": roc.round(4),
-        "precision": precision.round(4),
-        "by_rate": [{"target": target} | found for target, found in by_rate.items()],
-        "by_step": _by_step(validation, bootstrap),
-        "by_model": _by_model(validation, bootstrap),
-    }
-    if rule := validation.detector.rule:
-        alarms = Alarms.at(runs, validation.prefixes >= rule)
-        results["rule"] = {"alarm_at": rule} | _of_alarms(alarms, bootstrap)
-    if not validation.detector.baseline:
-        results["over_baseline"] = _over_baseline(validation, settings, bootstrap)
-    return results
+    result = _result(
+        detector,
+        runs,
+        decision,
+        auroc_estimate(bootstrap, scores, runs.failed),
+        auprc_estimate(bootstrap, scores, runs.failed),
+        by_rate.get(rate) or _no_alarms(Estimate.undefined(reason)),
+    )
+    roc, precision = curves(scores, runs.failed).round(4).tolist()
+    return ScoredDetector(
+        **vars(result),
+        threshold=validation.threshold_to_deploy(rate),
+        roc=roc,
+        precision=precision,
+        by_rate=[TunedAlarm(**vars(found), target=target) for target, found in by_rate.items()],
+        by_step=_by_step(validation, bootstrap),
+        by_model=_by_model(validation, bootstrap),
+        rule=_untuned(validation, detector.rule, bootstrap) if detector.rule else None,
+        over_baseline=None if detector.baseline else _lead(validation, settings, bootstrap),
+    )
 
 
-def _of_alarms(alarms: Alarms, bootstrap: Bootstrap) -> Json:
+def _result(
+    detector: Detector,
+    runs: Runs,
+    decision: Decision,
+    auroc: Estimate,
+    auprc: Estimate,
+    alarms: AlarmMetrics,
+) -> DetectorResult:
+    return DetectorResult(
+        detector=detector.name,
+        runs=len(runs),
+        failures=int(runs.failed.sum()),
+        baseline=detector.baseline,
+        deployable=detector.deployable,
+        status=decision.status,
+        reason=decision.reason,
+        null=decision.null,
+        auroc=auroc,
+        auprc=auprc,
+        **vars(alarms),
+    )
+
+
+def _no_alarms(undefined: Estimate) -> AlarmMetrics:
+    return AlarmMetrics(
+        recall=undefined, false_alarm_rate=undefined, warning_steps=undefined, spend_saved=undefined
+    )
+
+
+def _of_alarms(alarms: Alarms, bootstrap: Bootstrap) -> AlarmMetrics:
     failed, warning = alarms.runs.failed, alarms.runs.lengths - alarms.step
-    return {
-        "recall": bootstrap.rate(alarms.raised, failed),
-        "false_alarm_rate": bootstrap.rate(alarms.raised, ~failed),
-        "warning_steps": bootstrap.mean(warning, alarms.raised & failed),
-        "spend_saved": _of_failing_spend(bootstrap.rate, alarms.saved, alarms.runs),
-    }
+    return AlarmMetrics(
+        recall=bootstrap.rate(alarms.raised, failed),
+        false_alarm_rate=bootstrap.rate(alarms.raised, ~failed),
+        warning_steps=bootstrap.mean(warning, alarms.raised & failed),
+        spend_saved=_of_failing_spend(bootstrap.rate, alarms.saved, alarms.runs),
+    )
+
+
+def _untuned(validation: CrossValidation, alarm_at: int, bootstrap: Bootstrap) -> UntunedAlarm:
+    alarms = Alarms.at(validation.runs, validation.prefixes >= alarm_at)
+    return UntunedAlarm(**vars(_of_alarms(alarms, bootstrap)), alarm_at=alarm_at)
 
 
 def _of_failing_spend(share: Callable[..., Estimate], dollars: Floats, runs: Runs) -> Estimate:
@@ -77,8 +125,7 @@ def _of_failing_spend(share: Callable[..., Estimate], dollars: Floats, runs: Run
     return replace(share(part, whole), n=int(known.sum()))
 
 
-def _over_baseline(validation: CrossValidation, settings: Escalation, bootstrap: Bootstrap) -> Json:
-    """Paired differences from the baseline with the higher AUROC on the same runs."""
+def _lead(validation: CrossValidation, settings: Escalation, bootstrap: Bootstrap) -> BaselineLead:
     runs, failed = validation.runs, validation.runs.failed
     baselines = [
         CrossValidation.of(one, runs, settings) for one in BASELINES if one.covers(runs).all()
@@ -87,16 +134,16 @@ def _over_baseline(validation: CrossValidation, settings: Escalation, bootstrap:
     lead = float(auroc(validation.scores, failed) - auroc(better.scores, failed))
     draws = [resampled_auroc(bootstrap, one.scores, failed) for one in (validation, better)]
     own, its = (one.alarms[settings.false_alarm_rate] for one in (validation, better))
-    return {
-        "baseline": better.detector.name,
-        "auroc": percentile(lead, draws[0] - draws[1], len(runs)),
-        "recall": bootstrap.difference(own.raised.astype(float) - its.raised, failed),
-        "spend_saved": _of_failing_spend(bootstrap.difference, own.saved - its.saved, runs),
-    }
+    return BaselineLead(
+        baseline=better.detector.name,
+        auroc=percentile(lead, draws[0] - draws[1], len(runs)),
+        recall=bootstrap.difference(own.raised.astype(float) - its.raised, failed),
+        spend_saved=_of_failing_spend(bootstrap.difference, own.saved - its.saved, runs),
+    )
 
 
-def _by_step(validation: CrossValidation, bootstrap: Bootstrap) -> list[Json]:
-    """The AUROC after so many steps, among the runs that go on. Length alone scores one half."""
+def _by_step(validation: CrossValidation, bootstrap: Bootstrap) -> list[Horizon]:
+    """Only the runs that go on are compared, so length alone scores one half."""
     runs, points = validation.runs, []
     for steps in HORIZONS:
         going = runs.lengths > steps
@@ -104,7 +151,7 @@ def _by_step(validation: CrossValidation, bootstrap: Bootstrap) -> list[Json]:
             break
         scores = runs.highest(np.where(runs.step <= steps, validation.prefixes, UNSCORED))
         skill = auroc_estimate(bootstrap, np.where(going, scores, np.nan), runs.failed)
-        points.append({"steps": steps, "auroc": skill})
+        points.append(Horizon(steps=steps, auroc=skill))
     return points
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from routeaudit.arrays import Floats
 from routeaudit.escalation.cross_validation import CrossValidation
+from routeaudit.escalation.detectors import Scorer
 from routeaudit.escalation.null import ALPHA, PermutationNull, noise, planted
 from routeaudit.escalation.runs import Runs
-from routeaudit.files import Json
+from routeaudit.results.escalation import Control, Controls, NullTest, Status
 from routeaudit.stats.ranking import auroc
 from routeaudit.stats.shuffles import max_null
 
@@ -17,62 +18,56 @@ MIN_TASKS = 10
 
 
 @dataclass(frozen=True)
-class Verdicts:
-    by_detector: dict[str, Json]
-    controls: dict[str, Json]
+class Decision:
+    status: Status
+    reason: str | None = None
+    null: NullTest | None = None
 
 
-def insufficient(reason: str) -> Json:
-    return {"status": "INSUFFICIENT_DATA", "reason": reason}
-
-
-def too_few(runs: Runs) -> Json:
+def too_few(runs: Runs) -> Decision:
     failing, passing = runs.tasks_by_grade
-    return insufficient(
+    return Decision(
+        "INSUFFICIENT_DATA",
         f"it takes {MIN_TASKS} tasks with a failing run and {MIN_TASKS} with a passing one, "
-        f"and there are {failing:,} and {passing:,}"
+        f"and there are {failing:,} and {passing:,}",
     )
 
 
 def decide(
     validations: list[CrossValidation], runs: Runs, permutations: int, seed: int
-) -> Verdicts:
-    verdicts = {validation.detector.name: too_few(validation.runs) for validation in validations}
-    tested = [
-        validation for validation in validations if min(validation.runs.tasks_by_grade) >= MIN_TASKS
-    ]
+) -> tuple[dict[str, Decision], Controls]:
+    """The decisions go by the detector's name."""
+    decisions = {one.detector.name: too_few(one.runs) for one in validations}
+    tested = [one for one in validations if min(one.runs.tasks_by_grade) >= MIN_TASKS]
     if not tested:
-        return Verdicts(verdicts, {})
-    family = np.array(
-        [
-            PermutationNull.of(t.runs, not t.detector.baseline, permutations, seed).excess(t.scorer)
-            for t in tested
-        ]
+        return decisions, {}
+    nulls = (
+        PermutationNull.of(v.runs, not v.detector.baseline, permutations, seed) for v in tested
     )
+    family = np.array([null.excess(one.scorer) for null, one in zip(nulls, tested, strict=True)])
     controls = _controls(family, runs, permutations, seed)
-    for validation, excess, p_value, bar in zip(
-        tested, family, *max_null(family, ALPHA), strict=True
-    ):
-        chance = float(auroc(validation.scores, validation.runs.failed)) - excess[0]
+    for one, excess, p_value, bar in zip(tested, family, *max_null(family, ALPHA), strict=True):
+        chance = float(auroc(one.scores, one.runs.failed) - excess[0])
+        test = NullTest(
+            p_value=float(p_value), auroc_by_chance=chance, auroc_to_beat=chance + float(bar)
+        )
         if p_value <= ALPHA:
-            verdict = {"status": "OK" if validation.detector.deployable else "OK_OFFLINE_ONLY"}
-        elif controls["planted"]["beats_null"]:
-            verdict = {"status": "NO_SKILL"}
+            decision = Decision("OK" if one.detector.deployable else "OK_OFFLINE_ONLY", null=test)
+        elif controls["planted"].beats_null:
+            decision = Decision("NO_SKILL", null=test)
         else:
-            verdict = insufficient("on these runs even a strong planted signal goes unseen")
-        null = {"p_value": p_value, "auroc_by_chance": chance, "auroc_to_beat": chance + bar}
-        verdicts[validation.detector.name] = verdict | {"null": null}
-    return Verdicts(verdicts, controls)
+            reason = "on these runs even a strong planted signal goes unseen"
+            decision = Decision("INSUFFICIENT_DATA", reason, test)
+        decisions[one.detector.name] = decision
+    return decisions, controls
 
 
-def _controls(family: Floats, runs: Runs, permutations: int, seed: int) -> dict[str, Json]:
+def _controls(family: Floats, runs: Runs, permutations: int, seed: int) -> Controls:
     """Each control is judged as one more detector would be."""
-    shuffled, results = PermutationNull.of(runs, True, permutations, seed), {}
-    for name, scorer in {"noise": noise(runs, seed), "planted": planted(runs, seed)}.items():
-        p_value = float(max_null(np.vstack([family, shuffled.excess(scorer)]), ALPHA)[0][-1])
-        results[name] = {
-            "auroc": shuffled.auroc(scorer),
-            "p_value": p_value,
-            "beats_null": p_value <= ALPHA,
-        }
-    return results
+    null = PermutationNull.of(runs, True, permutations, seed)
+
+    def control(scorer: Scorer) -> Control:
+        p_value = float(max_null(np.vstack([family, null.excess(scorer)]), ALPHA)[0][-1])
+        return Control(auroc=null.auroc(scorer), p_value=p_value, beats_null=p_value <= ALPHA)
+
+    return {"noise": control(noise(runs, seed)), "planted": control(planted(runs, seed))}

@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 
 from routeaudit.escalation.runs import Runs
-from routeaudit.files import Json
+from routeaudit.results.escalation import Timeline, Timelines
 from routeaudit.tables.steps import FAILURE, INFRA, SUCCESS
 
 RUNS_OF_EACH_GRADE = 15
 
 
-def timelines(runs: Runs, seed: int) -> Json | None:
+def timelines(runs: Runs, seed: int) -> Timelines | None:
     stamp = pl.col("stamp")
     untouched = (stamp == FAILURE) & ~pl.col("source_changed")
     state = pl.when(untouched).then(pl.lit("untouched")).otherwise(stamp.fill_null("unstamped"))
@@ -23,10 +23,10 @@ def timelines(runs: Runs, seed: int) -> Json | None:
     drawn = stamped[np.random.default_rng(seed).permutation(len(stamped))]
     sample = drawn.group_by("passed").head(RUNS_OF_EACH_GRADE).sort("passed", "steps", "index")
     failing = stamped.filter(~pl.col("passed"))
-    return {
-        "runs": len(stamped),
-        "failures": len(failing),
-        "failures_that_once_passed": failing["ever_passed"].sum(),
-        "infra_steps": stamped["infra"].sum(),
-        "sample": sample.select("task", "model", "passed", "states").to_dicts(),
-    }
+    return Timelines(
+        runs=len(stamped),
+        failures=len(failing),
+        failures_that_once_passed=int(failing["ever_passed"].sum()),
+        infra_steps=int(stamped["infra"].sum()),
+        sample=[Timeline(**run) for run in sample["task", "model", "passed", "states"].to_dicts()],
+    )

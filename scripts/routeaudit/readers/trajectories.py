@@ -1,18 +1,17 @@
-"""The import job: folders of runs and tables of steps in, one checked table of steps out."""
+"""Folders of runs and tables of steps in, one checked table of steps out."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
-from routeaudit.files import Json, read_json, write_json
 from routeaudit.readers.agent_steps import steps_of
 from routeaudit.readers.fetch import fetch
 from routeaudit.readers.mini_swe_agent import read_runs
 from routeaudit.readers.table import Table
+from routeaudit.results.steps import RunTotals, StepSummary
 from routeaudit.tables.columns import refuse
 from routeaudit.tables.steps import SCHEMA, STEPS, TEXTS, check, conform, runs_of
 from routeaudit.words import count, dollars, listing
@@ -21,38 +20,42 @@ STEPS_AT_ONCE = 2000
 _TOTAL = r"(?i)\b(?:(?:sub)?totals?|totale|sum|summe|gesamt\w*|ergebnis)\W*$"
 
 
-def import_steps(
-    sources: list[Source], made: list[Path], remarks: list[Path], table: Path, summary: Path
-) -> None:
-    """`made` holds the tables that other rules wrote, and `remarks` their lists of warnings."""
-    warnings = [remark for path in remarks for remark in read_json(path)]
-    with TemporaryDirectory(dir=table.parent) as scratch:
-        parts = []
-        for number, batch in enumerate(_batches(_read(sources, made, warnings))):
-            parts.append(Path(scratch, f"{number}.parquet"))
-            batch.write_parquet(parts[-1])
-        steps = pl.scan_parquet(parts, glob=False)
-        outline = steps.drop(*TEXTS, "failing_tests").collect()
-        check(outline)
-        steps.drop("file", "row").sink_parquet(table, row_group_size=STEPS_AT_ONCE)
+def read_steps(
+    sources: list[Source], made: list[Path], remarks: list[str], scratch: Path
+) -> tuple[pl.LazyFrame, StepSummary]:
+    """`made` holds canonical tables, and `remarks` the warnings that came with them.
 
-    runs = runs_of(outline)
-    ungraded = runs.filter(pl.col("passed").is_null())
-    if len(ungraded) == len(runs) and not made:
+    The texts may not fit in memory, so the table is a view of files in the folder `scratch`.
+    """
+    warnings, parts = [*remarks], []
+    for number, batch in enumerate(_batches(_read(sources, made, warnings))):
+        parts.append(scratch / f"{number}.parquet")
+        batch.write_parquet(parts[-1])
+    steps = pl.scan_parquet(parts, glob=False)
+    outline = steps.drop(*TEXTS, "failing_tests").collect()
+    check(outline)
+    summary = summarise(outline, warnings)
+    if summary.imported.ungraded == summary.imported.runs and not made:
         remedy = "Fill in `passed`, or put the SWE-bench reports beside the runs."
         raise InputError(listing(str(s.location) for s in sources), "no run has a grade", remedy)
+    return steps.drop("file", "row"), summary
+
+
+def summarise(steps: pl.DataFrame, warnings: list[str]) -> StepSummary:
+    runs = runs_of(steps)
+    ungraded = runs.filter(pl.col("passed").is_null())
     if len(ungraded):
         spent = f", which cost {dollars(total)}" if (total := float(ungraded["cost"].sum())) else ""
-        warnings.append(f"Left out for want of a grade: {count(len(ungraded), 'run')}{spent}.")
-    about: Json = {
-        "runs": len(runs),
-        "resolved": runs["passed"].sum(),
-        "ungraded": len(ungraded),
-        "calls": len(outline),
-        "spend": runs["cost"].sum() if runs["cost"].count() else None,
-    }
-    simulated = bool(outline["simulated"].any())
-    write_json(summary, {"imported": about, "simulated": simulated, "warnings": warnings})
+        left_out = f"Left out for want of a grade: {count(len(ungraded), 'run')}{spent}."
+        warnings = [*warnings, left_out]
+    totals = RunTotals(
+        runs=len(runs),
+        resolved=int(runs["passed"].sum()),
+        ungraded=len(ungraded),
+        calls=len(steps),
+        spend=float(runs["cost"].sum()) if runs["cost"].count() else None,
+    )
+    return StepSummary(imported=totals, simulated=bool(steps["simulated"].any()), warnings=warnings)
 
 
 def _read(sources: list[Source], made: list[Path], warnings: list[str]) -> Iterator[pl.DataFrame]:

@@ -5,8 +5,6 @@ passing ones, and then repeat an error, edit one file again and voice doubts.
 """
 
 from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -24,12 +22,9 @@ _ERRORS = ["KeyError", "TypeError", "ValueError", "IndexError", "AttributeError"
 _NAMES = ["parser", "cache", "schema", "worker", "config", "codec", "router", "store"]
 
 
-def simulate(seed: int, steps: Path, size: int = 600) -> None:
-    with TemporaryDirectory() as folder:
-        cells, tasks = Path(folder, "outcomes.parquet"), Path(folder, "tasks.parquet")
-        outcomes.simulate(seed, cells, tasks, size)
-        runs = pl.read_parquet(cells).filter(model=MODEL)
-        runs = runs.join(pl.read_parquet(tasks), "task", maintain_order="left")
+def simulate(cells: pl.DataFrame, tasks: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """A table of steps, with a run for each of the model's simulated outcomes."""
+    runs = cells.filter(model=MODEL).join(tasks, "task", maintain_order="left")
     rng = np.random.default_rng([seed, 1])
     rows = [
         {"task": task, "run": MODEL, "model": MODEL, "group": group, "passed": passed} | step
@@ -37,7 +32,7 @@ def simulate(seed: int, steps: Path, size: int = 600) -> None:
         for step in _run(passed, cost, rng)
     ]
     table = pl.DataFrame(rows).with_columns(simulated=True, file=pl.lit("the simulator"))
-    conform(table).write_parquet(steps)
+    return conform(table)
 
 
 def _run(passed: bool, cost: float, rng: np.random.Generator) -> Iterator[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """What the escalation figures share: a look for each detector, and the line about the sample."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -7,7 +8,11 @@ from matplotlib.axes import Axes
 from routeaudit.figures.canvas import Canvas
 from routeaudit.figures.chart import NotDrawn
 from routeaudit.figures.style import SERIES
-from routeaudit.files import Json
+from routeaudit.results.escalation import (
+    EscalationMetrics,
+    ScoredDetector,
+)
+from routeaudit.results.estimate import Estimate
 from routeaudit.words import count
 
 HIDDEN_TESTS = "Dotted detectors read the hidden tests, which no deployment has."
@@ -15,10 +20,9 @@ HIDDEN_TESTS = "Dotted detectors read the hidden tests, which no deployment has.
 MIN_RUNS = 5
 
 
-def scored(metrics: Json) -> list[Json]:
+def scored(metrics: EscalationMetrics) -> list[ScoredDetector]:
     """The detectors that enough runs stand behind."""
-    rows = [row for row in metrics["detectors"] if "roc" in row]
-    rows = [r for r in rows if min(r["failures"], r["runs"] - r["failures"]) >= MIN_RUNS]
+    rows = [r for r in metrics.scored if min(r.failures, r.runs - r.failures) >= MIN_RUNS]
     if not rows:
         raise NotDrawn(
             f"A curve takes {MIN_RUNS} failing and {MIN_RUNS} passing runs with a score."
@@ -26,36 +30,36 @@ def scored(metrics: Json) -> list[Json]:
     return rows
 
 
-def look(metrics: Json, name: str) -> dict[str, Any]:
+def look(metrics: EscalationMetrics, name: str) -> dict[str, Any]:
     """Baselines are dashed, and detectors that read stamps are dotted."""
-    place, row = next((i, r) for i, r in enumerate(metrics["detectors"]) if r["detector"] == name)
+    place, row = next((i, r) for i, r in enumerate(metrics.detectors) if r.detector == name)
     return {
         "color": SERIES[place % len(SERIES)],
-        "linestyle": "--" if row["baseline"] else "-" if row["deployable"] else ":",
-        "linewidth": 2.4 if name == metrics["verdict"]["detector"] else 1.4,
+        "linestyle": "--" if row.baseline else "-" if row.deployable else ":",
+        "linewidth": 2.4 if name == metrics.verdict.detector else 1.4,
     }
 
 
-def sample(metrics: Json) -> str:
-    held_out = "repositories" if metrics["held_out"] == "groups" else "tasks"
-    return f"{count(metrics['runs'], 'run')}, {metrics['failures']:,} failing · {held_out} held out"
+def sample(metrics: EscalationMetrics) -> str:
+    held_out = "repositories" if metrics.held_out == "groups" else "tasks"
+    return f"{count(metrics.runs, 'run')}, {metrics.failures:,} failing · {held_out} held out"
 
 
-def counts(metrics: Json) -> dict[str, int]:
-    return {"runs": metrics["runs"], "failures": metrics["failures"]}
+def counts(metrics: EscalationMetrics) -> dict[str, int]:
+    return {"runs": metrics.runs, "failures": metrics.failures}
 
 
-def caveat(metrics: Json, rows: list[Json]) -> str | None:
-    fewer = [row for row in rows if row["runs"] < metrics["runs"]]
-    notes = [HIDDEN_TESTS] if any(not row["deployable"] for row in rows) else []
-    notes += [f"{row['detector']} covers only {count(row['runs'], 'run')}." for row in fewer]
-    if metrics["verdict"]["status"] == "INSUFFICIENT_DATA":
+def caveat(metrics: EscalationMetrics, rows: list[ScoredDetector]) -> str | None:
+    fewer = [row for row in rows if row.runs < metrics.runs]
+    notes = [HIDDEN_TESTS] if any(not row.deployable for row in rows) else []
+    notes += [f"{row.detector} covers only {count(row.runs, 'run')}." for row in fewer]
+    if metrics.verdict.status == "INSUFFICIENT_DATA":
         notes.insert(0, "Too little data for a verdict: these curves may be chance.")
     return " ".join(notes) or None
 
 
-def band(axes: Axes, across: list[float], points: list[Json], name: str, color: str) -> None:
-    low, high = values(points, name, "low"), values(points, name, "high")
+def band(axes: Axes, across: Sequence[float], estimates: list[Estimate], color: str) -> None:
+    low, high = _line(e.low for e in estimates), _line(e.high for e in estimates)
     axes.fill_between(across, low, high, color=color, alpha=0.15, linewidth=0)
 
 
@@ -64,6 +68,10 @@ def legend(canvas: Canvas, axes: Axes) -> None:
     canvas.figure.legend(*entries, loc="outside lower center", ncols=4, fontsize=8.5)
 
 
-def values(points: list[Json], name: str, end: str = "value") -> list[float]:
-    """One end of an estimate at each point. A line breaks where it is undefined."""
-    return [float("nan") if point[name][end] is None else point[name][end] for point in points]
+def values(estimates: Iterable[Estimate]) -> list[float]:
+    return _line(estimate.value for estimate in estimates)
+
+
+def _line(numbers: Iterable[float | None]) -> list[float]:
+    """A line breaks where a number is undefined."""
+    return [float("nan") if number is None else number for number in numbers]

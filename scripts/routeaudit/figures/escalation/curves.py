@@ -6,34 +6,36 @@ from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.escalation import common
 from routeaudit.figures.style import FAINT, GREY
-from routeaudit.files import Json
+from routeaudit.results.escalation import (
+    EscalationMetrics,
+)
 from routeaudit.words import count, listing
 
-_PANELS = {
-    "roc": ("passing runs stopped (false alarms)", "failing runs caught"),
-    "precision": ("failing runs caught", "stopped runs that would have failed"),
-}
 
-
-def draw(metrics: Json) -> Chart:
+def draw(metrics: EscalationMetrics) -> Chart:
     rows = common.scored(metrics)
-    skilled = [row["detector"] for row in rows if row["status"].startswith("OK")]
-    base_rate = metrics["failures"] / metrics["runs"]
+    skilled = [row.detector for row in rows if row.status.startswith("OK")]
+    base_rate = metrics.failures / metrics.runs
 
     def paint(canvas: Canvas) -> None:
-        panels = canvas.panels(2)
-        for axes, (curve, (across, up)) in zip(panels, _PANELS.items(), strict=True):
-            grid = np.linspace(0, 1, len(rows[0][curve]))
-            band = metrics["null_band"][curve]
-            axes.fill_between(grid, *band, color=FAINT, label="learned, on shuffled grades")
-            axes.plot([0, 1], [0, 1] if curve == "roc" else [base_rate] * 2, color=GREY, lw=0.8)
-            for row in rows:
-                label = f"{row['detector']} (AUROC {row['auroc']['value']:.2f})"
-                axes.plot(grid, row[curve], label=label, **common.look(metrics, row["detector"]))
+        roc, precision = panels = canvas.panels(2)
+        grid = np.linspace(0, 1, len(rows[0].roc))
+        if band := metrics.null_band:
+            for axes, edges in zip(panels, [band.roc, band.precision], strict=True):
+                axes.fill_between(grid, *edges, color=FAINT, label="learned, on shuffled grades")
+        roc.plot([0, 1], [0, 1], color=GREY, lw=0.8)
+        precision.plot([0, 1], [base_rate] * 2, color=GREY, lw=0.8)
+        for row in rows:
+            look = common.look(metrics, row.detector)
+            roc.plot(grid, row.roc, label=f"{row.detector} (AUROC {row.auroc.point:.2f})", **look)
+            precision.plot(grid, row.precision, **look)
+        roc.set(xlabel="passing runs stopped (false alarms)", ylabel="failing runs caught")
+        precision.set(xlabel="failing runs caught", ylabel="stopped runs that would have failed")
+        for axes in panels:
             percent_axis(axes.xaxis)
             percent_axis(axes.yaxis)
-            axes.set(xlim=(0, 1), ylim=(0, 1.01), xlabel=across, ylabel=up)
-        common.legend(canvas, panels[0])
+            axes.set(xlim=(0, 1), ylim=(0, 1.01))
+        common.legend(canvas, roc)
 
     claim = "No detector is shown to do better than chance"
     if skilled:
@@ -42,7 +44,7 @@ def draw(metrics: Json) -> Chart:
     return Chart(
         claim=claim,
         sample=f"{common.sample(metrics)} · "
-        f"{count(metrics['settings']['permutations'], 'shuffle')} of the grades",
+        f"{count(metrics.settings.permutations, 'shuffle')} of the grades",
         caveat=common.caveat(metrics, rows),
         paint=paint,
         reading=[

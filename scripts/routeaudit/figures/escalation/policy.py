@@ -1,49 +1,53 @@
 """Pass rate against cost for handing over on an alarm, beside the policies that need none."""
 
+from collections.abc import Sequence
+
 from matplotlib.axes import Axes
 
 from routeaudit.figures.canvas import Canvas, dollar_axis, percent_axis
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.escalation import common
 from routeaudit.figures.style import GREY, INK, short
-from routeaudit.files import Json
-from routeaudit.words import count, percent, points, with_interval
+from routeaudit.results.escalation import (
+    EscalationMetrics,
+    PolicyValue,
+)
+from routeaudit.words import count, percent, points
 
 
-def draw(metrics: Json) -> Chart:
-    value = next((value for value in metrics["policy"] if "policies" in value), None)
-    if not value:
+def draw(metrics: EscalationMetrics) -> Chart:
+    if not metrics.replayed:
         raise NotDrawn("A hand-over takes a stronger model's outcomes on the same tasks.")
-    policies, target = value["policies"], metrics["settings"]["false_alarm_rate"]
-    names = {
-        "on_alarm": f"{value['detector']}, set for {100 * target:g}% false alarms",
-        "never": "never escalate",
-        "after_run": "escalate after a failed run\n(takes a perfect check)",
-        "strong": f"start with {short(value['strong_model'])}",
+    handover, target = metrics.replayed[0], metrics.settings.false_alarm_rate
+    policies, alarm = handover.policies, handover.policies.on_alarm
+    marked = {
+        f"{handover.detector}, set for {100 * target:g}% false alarms": alarm,
+        "never escalate": policies.never,
+        "escalate after a failed run\n(takes a perfect check)": policies.after_run,
+        f"start with {short(handover.strong_model)}": policies.strong,
     }
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes()
-        ends = [policies["never"], policies["strong"]]
+        ends = [policies.never, policies.strong]
         axes.plot(*_line(ends), color=GREY, linewidth=0.8, label="tasks picked at random")
-        for detector, swept in value["by_rate"].items():
+        for detector, swept in handover.by_rate.items():
             axes.plot(*_line(swept), marker=".", label=detector, **common.look(metrics, detector))
-        for key, words in names.items():
-            canvas.label(axes, *_mark(axes, policies[key]), words, weight="bold")
+        for words, policy in marked.items():
+            canvas.label(axes, *_mark(axes, policy), words, weight="bold")
         axes.set(xlabel="mean cost of a task", ylabel="tasks solved")
         axes.margins(0.08)
         dollar_axis(axes.xaxis)
         percent_axis(axes.yaxis)
         common.legend(canvas, axes)
 
-    alarm = policies["on_alarm"]
-    unsettled = f"{count(alarm['handovers'], 'hand-over')} can't settle whether the alarm pays."
+    unsettled = f"{count(alarm.handovers, 'hand-over')} can't settle whether the alarm pays."
     return Chart(
-        claim=f"Handing over on an alarm solves {percent(alarm['pass_rate']['value'])}: "
-        f"{with_interval(alarm['over_mix'], points)} points against a random pick at that cost",
-        sample=f"{count(value['runs'], 'run')} of {short(value['model'])}, "
-        f"{alarm['handovers']:,} handed to {short(value['strong_model'])} · 95% intervals",
-        caveat=unsettled if value["status"] == "UNDECIDED" else None,
+        claim=f"Handing over on an alarm solves {percent(alarm.pass_rate.point)}: "
+        f"{alarm.over_mix.show(points)} points against a random pick at that cost",
+        sample=f"{count(handover.runs, 'run')} of {short(handover.model)}, "
+        f"{alarm.handovers:,} handed to {short(handover.strong_model)} · 95% intervals",
+        caveat=unsettled if handover.status == "UNDECIDED" else None,
         paint=paint,
         reading=[
             "Each curve lowers a detector's threshold from left to right.",
@@ -54,18 +58,19 @@ def draw(metrics: Json) -> Chart:
             "The strong model starts afresh, and gets its recorded outcome and cost.",
             "The bars are each policy's own. Compare policies by the paired differences below.",
         ],
-        counts={"runs": value["runs"], "handovers": alarm["handovers"]},
+        counts={"runs": handover.runs, "handovers": alarm.handovers},
     )
 
 
-def _line(policies: list[Json]) -> tuple[list[float], list[float]]:
-    return common.values(policies, "cost"), common.values(policies, "pass_rate")
+def _line(policies: Sequence[PolicyValue]) -> tuple[list[float], list[float]]:
+    return common.values(p.cost for p in policies), common.values(p.pass_rate for p in policies)
 
 
-def _mark(axes: Axes, policy: Json) -> tuple[float, float]:
-    cost, solved = policy["cost"], policy["pass_rate"]
-    if cost["low"] is not None:
-        axes.plot([cost["low"], cost["high"]], [solved["value"]] * 2, color=GREY, linewidth=1)
-    axes.plot([cost["value"]] * 2, [solved["low"], solved["high"]], color=GREY, linewidth=1)
-    axes.plot(cost["value"], solved["value"], "o", color=INK, zorder=5)
-    return cost["value"], solved["value"]
+def _mark(axes: Axes, policy: PolicyValue) -> tuple[float, float]:
+    cost, solved = policy.cost, policy.pass_rate
+    if cost.low is not None and cost.high is not None:
+        axes.plot([cost.low, cost.high], [solved.point] * 2, color=GREY, linewidth=1)
+    if solved.low is not None and solved.high is not None:
+        axes.plot([cost.point] * 2, [solved.low, solved.high], color=GREY, linewidth=1)
+    axes.plot(cost.point, solved.point, "o", color=INK, zorder=5)
+    return cost.point, solved.point

@@ -1,35 +1,44 @@
 """What each detector catches and saves, against the passing runs that it stops."""
 
+from collections.abc import Callable
+
 from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.escalation import common
 from routeaudit.figures.style import GREY
-from routeaudit.files import Json
+from routeaudit.results.escalation import (
+    AlarmMetrics,
+    EscalationMetrics,
+)
+from routeaudit.results.estimate import Estimate
 from routeaudit.words import percent
 
-_PANELS = {"spend_saved": "failing runs' spend saved", "recall": "failing runs caught"}
+_PANELS: dict[str, Callable[[AlarmMetrics], Estimate]] = {
+    "failing runs' spend saved": lambda alarm: alarm.spend_saved,
+    "failing runs caught": lambda alarm: alarm.recall,
+}
 _WIDEST = 0.5
 
 
-def draw(metrics: Json) -> Chart:
-    rows = [row for row in common.scored(metrics) if row["spend_saved"]["value"] is not None]
+def draw(metrics: EscalationMetrics) -> Chart:
+    rows = [row for row in common.scored(metrics) if row.spend_saved.value is not None]
     if not rows:
-        reason = common.scored(metrics)[0]["spend_saved"]["reason"]
+        reason = common.scored(metrics)[0].spend_saved.reason
         raise NotDrawn(f"No saving can be given: {reason}.")
-    leader = next((r for r in rows if r["detector"] == metrics["verdict"]["detector"]), rows[0])
-    target = metrics["settings"]["false_alarm_rate"]
+    leader = next((r for r in rows if r.detector == metrics.verdict.detector), rows[0])
+    target = metrics.settings.false_alarm_rate
 
     def paint(canvas: Canvas) -> None:
         panels = canvas.panels(2, sharey=True)
-        for axes, (measure, words) in zip(panels, _PANELS.items(), strict=True):
+        for axes, (words, measure) in zip(panels, _PANELS.items(), strict=True):
             for row in rows:
-                points = [p for p in row["by_rate"] if p["target"] <= max(_WIDEST, target)]
-                look = common.look(metrics, row["detector"])
-                alarms = common.values(points, "false_alarm_rate")
-                found = common.values(points, measure)
-                axes.plot(alarms, found, marker=".", label=row["detector"], **look)
+                points = [p for p in row.by_rate if p.target <= max(_WIDEST, target)]
+                look = common.look(metrics, row.detector)
+                alarms = common.values(point.false_alarm_rate for point in points)
+                found = [measure(point) for point in points]
+                axes.plot(alarms, common.values(found), marker=".", label=row.detector, **look)
                 if row is leader:
-                    common.band(axes, alarms, points, measure, look["color"])
+                    common.band(axes, alarms, found, look["color"])
             axes.axvline(target, color=GREY, linewidth=0.8)
             axes.set(xlabel="passing runs stopped (false alarms)", title=words, xlim=(0, None))
             percent_axis(axes.xaxis)
@@ -38,8 +47,8 @@ def draw(metrics: Json) -> Chart:
         common.legend(canvas, panels[0])
 
     return Chart(
-        claim=f"At {percent(leader['false_alarm_rate']['value'])} false alarms, "
-        f"the {leader['detector']} detector saves {percent(leader['spend_saved']['value'])} of "
+        claim=f"At {percent(leader.false_alarm_rate.point)} false alarms, "
+        f"the {leader.detector} detector saves {percent(leader.spend_saved.point)} of "
         "what failing runs spend",
         sample=f"{common.sample(metrics)} · the band is its 95% interval",
         caveat=common.caveat(metrics, rows),
