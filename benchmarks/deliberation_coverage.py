@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from routeaudit.simulated.traces import Pool, draw, write
+from routeaudit.simulated.traces import Pool, draw
+from routeaudit.workflow.jobs.simulate_traces import write_traces
 
 STUDIES, AT_ONCE, PROBLEMS = 200, 100, 200
 # Confidence that is pure noise has a known ranking: none.
@@ -33,7 +34,7 @@ def audit(seed: int) -> pl.DataFrame:
         trace.tier = None
     with TemporaryDirectory() as name:
         folder = Path(name)
-        write(folder / "traces.jsonl", traces)
+        write_traces(folder / "traces.jsonl", traces)
         (folder / "s.yaml").write_text("traces: traces.jsonl\n")
         command = [Path(sys.executable).with_name("routeaudit"), "run", "s.yaml", "deliberation"]
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)

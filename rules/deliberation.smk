@@ -14,7 +14,7 @@ if "deliberation" in study.simulate:
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("simulated.traces:simulate", seed=study.seed),
+            **wire.job("workflow.jobs.simulate_traces:simulate_traces", seed=study.seed),
         shell:
             RUN_JOB
 
@@ -35,7 +35,7 @@ rule import_traces:
         wire.conda("analysis")
     params:
         **wire.job(
-            "readers.traces:import_traces",
+            "workflow.jobs.import_traces:import_traces",
             reads=study.traces,
             sources=study.traces,
             made=MADE["traces"],
@@ -60,7 +60,7 @@ rule compare_answers:
         wire.conda("analysis")
     params:
         **wire.job(
-            "deliberation.equivalence:compare_answers",
+            "workflow.jobs.compare_answers:compare_answers",
             answer_format=study.deliberation.answer_format,
         ),
     shell:
@@ -89,7 +89,7 @@ rule audit_traces:
         wire.conda("analysis")
     params:
         **wire.job(
-            "deliberation.metrics:audit",
+            "workflow.jobs.deliberation:audit_traces",
             reads=study.deliberation.verdicts,
             judged=MADE["verdicts"],
             remarks=MADE["trace_remarks"],

@@ -5,9 +5,12 @@ import pytest
 
 from routeaudit.config.deliberation import Deliberation
 from routeaudit.config.study import Study
-from routeaudit.deliberation.equivalence import compare_answers
-from routeaudit.deliberation.metrics import audit
-from routeaudit.readers.traces import import_traces
+from routeaudit.files import plain
+from routeaudit.results.deliberation import DeliberationMetrics
+from routeaudit.results.storage import read_as
+from routeaudit.workflow.jobs.compare_answers import compare_answers
+from routeaudit.workflow.jobs.deliberation import audit_traces
+from routeaudit.workflow.jobs.import_traces import import_traces
 
 
 @pytest.fixture
@@ -28,7 +31,7 @@ def audited(tmp_path):
         imported, compared = files("candidates runs"), files("polls traces links pairs")
         import_traces(Study(study="test", traces=given).traces, [], **imported)
         compare_answers(**imported, **compared, **files("undecided csv"), answer_format="auto")
-        audit(
+        audit_traces(
             **compared,
             **files("metrics card table tiers maps arms"),
             judged=[],
@@ -36,7 +39,9 @@ def audited(tmp_path):
             settings=Deliberation(**{"resamples": 200} | settings),
             seed=seed,
         )
-        run.folder = folder
-        return json.loads((folder / "metrics").read_text())
+        run.folder, run.result = folder, read_as(folder / "metrics", DeliberationMetrics)
+        stored = json.loads((folder / "metrics").read_text())
+        assert plain(run.result) == stored
+        return stored
 
     return run

@@ -87,7 +87,8 @@ def rows(pattern, header=GRADED, size=40):
     ids="one constant right wrong unstated invalid one-cluster separated no-polls".split(),
 )
 def test_a_degenerate_study_gives_a_page_and_no_advice_to_route(audited, content, tmp_path):
-    results = audited(content, "polls.csv" if content.startswith("problem") else "log.jsonl")
+    audited(content, "polls.csv" if content.startswith("problem") else "log.jsonl")
+    results = audited.result
 
     page = section(results)
     assert page.answers[0].status in ("UNDECIDED", "UNTESTED")

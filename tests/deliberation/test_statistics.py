@@ -22,8 +22,8 @@ def test_the_ece_interval_covers_the_truth_even_at_zero(gap):
         confidence = rng.uniform(0.2, 1, 900)
         correct = np.repeat(rng.random(300), 3) < confidence - gap
         found = ece_estimate(bootstrap, confidence, correct.astype(float))
-        covered.append(found["low"] <= gap <= found["high"])
-        assert found["high"] - found["low"] < 0.2
+        covered.append(found.low <= gap <= found.high)
+        assert found.high - found.low < 0.2
     assert np.mean(covered) >= 0.92
 
 
@@ -35,13 +35,13 @@ def test_the_ece_interval_of_a_cross_fitted_map_reaches_zero():
         mapped = np.empty(600)
         for held in (folds == fold for fold in range(5)):
             mapped[held] = Isotonic.fit(confidence[~held], correct[~held])(confidence[held])
-        lows.append([ece_estimate(bootstrap, mapped, correct, n)["low"] for n in (np.inf, 0.8)])
+        lows.append([ece_estimate(bootstrap, mapped, correct, n).low for n in (np.inf, 0.8)])
     held_fixed, with_the_fit = (np.array(lows) == 0).mean(axis=0)
     assert held_fixed < 0.94 <= with_the_fit
 
 
 def test_a_few_sure_hits_do_not_prove_calibration():
-    assert ece_estimate(Bootstrap(30, 100, 0), np.ones(30), np.ones(30))["high"] > 0.1
+    assert ece_estimate(Bootstrap(30, 100, 0), np.ones(30), np.ones(30)).high > 0.1
 
 
 def test_the_isotonic_map_matches_scikit_learn():
@@ -70,9 +70,9 @@ def test_cluster_robust_odds_ratios_match_statsmodels(clustered):
 
     assert not separated
     for name, beta, ends in zip(x, fit.params[1:], fit.conf_int()[1:], strict=True):
-        ours = [found[name][end] for end in ("value", "low", "high")]
+        ours = [getattr(found[name], end) for end in ("value", "low", "high")]
         assert ours == pytest.approx(np.exp([beta, *ends]))
-    assert found["copy"]["value"] is found["flat"]["value"] is None
+    assert found["copy"].value is found["flat"].value is None
 
 
 def test_firth_maximises_the_penalised_likelihood_under_separation():
@@ -94,8 +94,8 @@ def test_separation_is_reported_and_gives_no_absurd_ratio(clustered):
     for predictors, outcome in [(x, (x["a"] > 0) * 1.0), (x | {"flag": flag}, np.maximum(y, flag))]:
         plain, separated = odds_ratios(predictors, outcome, clusters)
         assert separated
-        assert all("separate" in ratio["reason"] for ratio in plain.values())
+        assert all("separate" in ratio.reason for ratio in plain.values())
         firth, separated = odds_ratios(predictors, outcome, clusters, firth=True)
         assert not separated
-        assert all(r["value"] is None or r["value"] < 1000 for r in firth.values())
-    assert firth["flag"]["low"] > 1
+        assert all(r.value is None or r.value < 1000 for r in firth.values())
+    assert firth["flag"].low > 1

@@ -4,10 +4,13 @@ import numpy as np
 import polars as pl
 
 from routeaudit.deliberation.verdicts import MIN_CLUSTERS
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    ArmResult,
+    Experiment,
+    Setting,
+)
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.tables.candidates import USAGE
 
 
 def with_outcomes(traces: pl.DataFrame) -> pl.DataFrame:
@@ -17,44 +20,53 @@ def with_outcomes(traces: pl.DataFrame) -> pl.DataFrame:
     return traces.with_columns(passed=grade.fill_nan(None), ended=grade.is_not_null())
 
 
-def compare_arms(traces: pl.DataFrame, baseline: str, resamples: int, seed: int) -> Json | None:
-    """Only an answer shown to be right passes, so an undecided one leaves room above the rate."""
+def compare_arms(
+    setting: Setting, traces: pl.DataFrame, baseline: str, resamples: int, seed: int
+) -> Experiment:
     ended = traces.filter("ended")
-    arms = ended["arm"].n_unique()
-    if traces["arm"].n_unique() < 2:
-        return None
-    shared = ended.filter(pl.len().over("problem") == arms).sort("arm", "problem")
+    finished_by_all = pl.len().over("problem") == ended["arm"].n_unique()
+    shared = ended.filter(finished_by_all).sort("arm", "problem")
     by_arm = {rows["arm"][0]: rows for rows in shared.partition_by("arm")}
+    baseline = baseline if baseline in by_arm else min(by_arm, default=baseline)
     problems = shared["problem"].n_unique()
-    comparison: Json = {
-        "problems": problems,
-        "small": shared["unit"].n_unique() < MIN_CLUSTERS,
-        "left_out": traces["problem"].n_unique() - problems,
-        "ungraded_arms": sorted(set(traces["arm"]) - set(ended["arm"])),
-    }
-    if not by_arm:
-        return comparison | {"baseline": baseline, "rows": []}
-    baseline = baseline if baseline in by_arm else min(by_arm)
+    return Experiment(
+        **vars(setting),
+        problems=problems,
+        small=shared["unit"].n_unique() < MIN_CLUSTERS,
+        left_out=traces["problem"].n_unique() - problems,
+        ungraded_arms=sorted(set(traces["arm"]) - set(ended["arm"])),
+        baseline=baseline,
+        rows=_results(by_arm, baseline, resamples, seed) if by_arm else [],
+    )
+
+
+def _results(
+    by_arm: dict[str, pl.DataFrame], baseline: str, resamples: int, seed: int
+) -> list[ArmResult]:
+    """Only an answer shown to be right passes, so an undecided one leaves room above the rate."""
     base = by_arm[baseline]
-    bootstrap = Bootstrap(base["unit"].to_numpy(), resamples, seed)
+    problems, bootstrap = len(base), Bootstrap(base["unit"].to_numpy(), resamples, seed)
 
     def usage(rows: pl.DataFrame, name: str) -> Estimate:
         if rows[name].has_nulls():
             return Estimate.undefined(f"not every trace records its {name}", problems)
         return bootstrap.mean(rows[name].to_numpy())
 
-    def row(arm: str, rows: pl.DataFrame) -> Json:
+    def result(arm: str, rows: pl.DataFrame) -> ArmResult:
         passed, control = (np.asarray(table["passed"].fill_null(0)) for table in (rows, base))
         tokens = Estimate.undefined("the tokens of both arms are needed", problems)
         if not (rows["tokens"].has_nulls() or base["tokens"].has_nulls()):
             tokens = bootstrap.mean(rows["tokens"].to_numpy(), base["tokens"].to_numpy())
-        return {
-            "arm": arm,
-            "pass_rate": bootstrap.rate(passed),
-            "difference": None if arm == baseline else bootstrap.difference(passed - control),
-            "undecided": rows["passed"].null_count(),
-            "relative_tokens": tokens,
-        } | {name: usage(rows, name) for name in USAGE}
+        return ArmResult(
+            arm=arm,
+            pass_rate=bootstrap.rate(passed),
+            difference=None if arm == baseline else bootstrap.difference(passed - control),
+            undecided=rows["passed"].null_count(),
+            relative_tokens=tokens,
+            tokens=usage(rows, "tokens"),
+            calls=usage(rows, "calls"),
+            seconds=usage(rows, "seconds"),
+            cost=usage(rows, "cost"),
+        )
 
-    order = sorted(by_arm, key=lambda arm: arm != baseline)
-    return comparison | {"baseline": baseline, "rows": [row(arm, by_arm[arm]) for arm in order]}
+    return [result(arm, by_arm[arm]) for arm in sorted(by_arm, key=lambda arm: arm != baseline)]

@@ -7,11 +7,19 @@ import polars as pl
 from routeaudit.config.deliberation import Deliberation
 from routeaudit.deliberation import ratios
 from routeaudit.deliberation.crossfit import FOLDS
-from routeaudit.deliberation.evidence import ORIGINS
+from routeaudit.deliberation.grades import ORIGINS
 from routeaudit.deliberation.measures import definitions
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    Card,
+    CardAnswers,
+    CardMetric,
+    CardUncertainty,
+    Protocol,
+    SettingAudit,
+    WorkedPoll,
+    WorkedTrace,
+)
 
-FORMAT = 1
 PROTOCOL = (
     "routing_rule tie_rule visibility peer_polls_visible max_rounds temperature confidence_field "
     "prompts train_data_overlap"
@@ -19,59 +27,70 @@ PROTOCOL = (
 _WORKED_BLOCKS = 6
 
 
-def describe_protocol(polls: pl.DataFrame, traces: pl.DataFrame, settings: Deliberation) -> Json:
+def describe_protocol(
+    polls: pl.DataFrame, traces: pl.DataFrame, settings: Deliberation
+) -> Protocol:
     """What the traces or the study file say of the system. Traces that differ list each value."""
     recorded = [json.loads(text) for text in traces["protocol"].drop_nulls().unique().sort()]
-    said: Json = {}
+    said: Protocol = {}
     for key in dict.fromkeys(key for protocol in recorded for key in protocol):
         values = [*dict.fromkeys(protocol[key] for protocol in recorded if key in protocol)]
         said[key] = values[0] if len(values) == 1 else values
     logged = polls["selected"].is_not_null().any()
-    seen = {
+    seen: Protocol = {
         "agents": polls["agent"].unique().sort().to_list(),
         "models": polls["model"].unique().sort().to_list(),
         "selection": "as logged" if logged else "the top confidence, averaged over ties",
     }
-    return seen | dict.fromkeys(PROTOCOL.split()) | said | settings.protocol
+    return {**seen, **dict.fromkeys(PROTOCOL.split()), **said, **settings.protocol}
 
 
-def card(setting: Json, settings: Deliberation) -> Json:
+def card(setting: SettingAudit, settings: Deliberation) -> Card:
     over = {name: ratio.over for name, ratio in definitions().items()}
-    metrics, protocol = setting["metrics"], setting["protocol"]
-    known = {
-        name: {**estimate}
-        | {"over": over.get(name, over["brier"]), "if_undecided": setting["bounds"].get(name)}
-        for name, estimate in metrics.items()
-        if estimate["value"] is not None
-    }
-    unavailable = {
+    return Card(
+        actor=setting.actor,
+        benchmark=setting.benchmark,
+        arm=setting.arm,
+        verdicts=setting.verdicts,
+        protocol={key: value for key, value in setting.protocol.items() if value is not None},
+        corpus=setting.counts,
+        answers=CardAnswers(format=settings.answer_format, **vars(setting.equivalence)),
+        uncertainty=CardUncertainty(
+            intervals="95%, resampling clusters, or problems where there are none",
+            resamples=settings.resamples,
+            cross_fitting=f"{FOLDS} folds of problems, stratified by tier",
+        ),
+        metrics={
+            name: CardMetric(
+                **vars(found),
+                over=over.get(name, over["brier"]),
+                if_undecided=setting.bounds.get(name),
+            )
+            for name, found in setting.metrics.items()
+            if found.value is not None
+        },
+        unavailable=_unavailable(setting),
+    )
+
+
+def _unavailable(setting: SettingAudit) -> dict[str, str]:
+    reasons = {
         key: "neither the traces nor deliberation.protocol state it"
-        for key, value in protocol.items()
+        for key, value in setting.protocol.items()
         if value is None
     }
-    unavailable |= {name: metrics[name]["reason"] for name in metrics if name not in known}
-    unavailable |= {
-        f"regression_{name}": model["reason"]
-        for name, model in setting["regressions"].items()
-        if model["reason"]
+    reasons |= {name: str(m.reason) for name, m in setting.metrics.items() if m.value is None}
+    reasons |= {
+        f"regression_{name}": model.reason
+        for name, model in setting.regressions.items()
+        if model.reason
     }
-    if not setting["tiers"]:
-        unavailable["tiers"] = "no problem has a `tier`"
-    return {key: setting[key] for key in ("actor", "benchmark", "arm", "verdicts")} | {
-        "protocol": {key: value for key, value in protocol.items() if value is not None},
-        "corpus": setting["counts"],
-        "answers": {"format": settings.answer_format} | setting["equivalence"],
-        "uncertainty": {
-            "intervals": "95%, resampling clusters, or problems where there are none",
-            "resamples": settings.resamples,
-            "cross_fitting": f"{FOLDS} folds of problems, stratified by tier",
-        },
-        "metrics": known,
-        "unavailable": unavailable,
-    }
+    if not setting.tiers:
+        reasons["tiers"] = "no problem has a `tier`"
+    return reasons
 
 
-def worked_trace(polls: pl.DataFrame) -> Json:
+def worked_trace(polls: pl.DataFrame) -> WorkedTrace:
     """The first trace that shows the most: a changed answer, a real choice, and a tie."""
     mixed = (pl.col("right") > 0) & (pl.col("right") < pl.col("options"))
     shows = polls.group_by("trace").agg(
@@ -91,9 +110,9 @@ def worked_trace(polls: pl.DataFrame) -> Json:
         pl.col("answer", "spoken").str.head(80),
         origin=pl.when(ratios.DIVERGED == 1, pl.col("spoken").is_not_null()).then(origin),
     )
-    return {
-        "problem": rows["problem"][0],
-        "reference": rows["reference"].str.head(80)[0],
-        "blocks": rows["block"].n_unique(),
-        "rows": shown.to_dicts(),
-    }
+    return WorkedTrace(
+        problem=rows["problem"][0],
+        reference=rows["reference"].str.head(80)[0],
+        blocks=rows["block"].n_unique(),
+        rows=[WorkedPoll(**row) for row in shown.to_dicts()],
+    )

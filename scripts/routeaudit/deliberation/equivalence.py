@@ -1,41 +1,32 @@
-"""The comparing job: extract each answer, and compare each distinct pair of them once.
+"""Extract each answer, and compare each distinct pair of them once.
 
-A link says that one fact about one row hangs on whether two answers are equal. The audit reads
-only links and verdicts, so none of its settings makes anything be compared again.
+The audit reads only links and verdicts, so none of its settings makes anything be compared again.
 """
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import polars as pl
 
 from routeaudit.answers import AnswerFormat, compare_all, extract, extract_reference
+from routeaudit.deliberation.compared import ComparedAnswers
 from routeaudit.files import digest
 from routeaudit.tables.candidates import BLOCK, RUN
-from routeaudit.tables.export import write_csv
 
 PAIR = ["left", "right"]
 SPEECH = ["spoken", "spoken_correct", "spoken_equivalent"]
 
 
-def compare_answers(
-    candidates: Path,
-    runs: Path,
-    answer_format: AnswerFormat,
-    polls: Path,
-    traces: Path,
-    links: Path,
-    pairs: Path,
-    undecided: Path,
-    csv: Path,
-) -> None:
+def compare(
+    candidates: pl.DataFrame, runs: pl.DataFrame, answer_format: AnswerFormat
+) -> tuple[ComparedAnswers, pl.DataFrame]:
+    """Also the pairs that are left undecided, each with its problem's text."""
     answer = partial(extract, form=answer_format)
-    ended = pl.read_parquet(runs).with_row_index("trace")
+    ended = runs.with_row_index("trace")
     ended = ended.with_columns(has_final=pl.col("final").is_not_null())
     ended = _extracted(ended, ["reference"], partial(extract_reference, form=answer_format))
     ended = _extracted(ended, ["final"], answer)
-    polled = pl.read_parquet(candidates).with_row_index("id")
+    polled = candidates.with_row_index("id")
     about = ended.select(*RUN, "trace", "cluster", "tier", "reference")
     polled = _with_roles(polled.join(about, RUN, maintain_order="left"))
     polled = _with_source(_extracted(polled, ["answer", "spoken", "incumbent"], answer))
@@ -53,15 +44,11 @@ def compare_answers(
         pair=pl.Series(names, dtype=pl.String), text=ended["text"].gather(left_open["trace"])
     )
 
-    polled.write_parquet(polls)
-    ended.drop("text").write_parquet(traces)
-    linked.join(distinct, PAIR).select("id", "fact", "other", "number").sort("*").write_parquet(
-        links
-    )
+    links = linked.join(distinct, PAIR).select("id", "fact", "other", "number").sort("*")
     named = distinct.join(left_open.select("number", "pair"), "number", "left")
-    named.select("number", "equal", "path", "pair").write_parquet(pairs)
-    left_open.select("pair", *PAIR, "text").write_parquet(undecided)
-    write_csv(csv, left_open.select("pair", *PAIR), bool(ended["simulated"].any()))
+    pairs = named.select("number", "equal", "path", "pair")
+    compared = ComparedAnswers(polled, ended.drop("text"), links, pairs)
+    return compared, left_open.select("pair", *PAIR, "text")
 
 
 def _extracted(

@@ -11,14 +11,18 @@ from routeaudit.deliberation import ratios, routers
 from routeaudit.deliberation.crossfit import FOLDS, MIN_PROBLEMS
 from routeaudit.deliberation.ratios import CORRECT, SCORED, Ratio
 from routeaudit.deliberation.verdicts import MIN_CLUSTERS
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    Counts,
+    Metrics,
+    ReliabilityBin,
+    RiskAtThreshold,
+)
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.calibration import bin_of, ece_estimate
 from routeaudit.stats.ranking import auroc_estimate
 
-Metrics = dict[str, Estimate]
-THRESHOLDS = np.linspace(0, 1, 21).round(2)
+THRESHOLDS = np.linspace(0, 1, 21).round(2).tolist()
 ORACLE_NOISE = 0.1
 _TOO_FEW = f"cross-fitting takes {MIN_PROBLEMS} problems with a valid candidate"
 _NO_ANSWERS = "a vote takes each candidate's `answer`"
@@ -106,27 +110,27 @@ class Sample:
             }
         return found
 
-    def reliability(self, column: str) -> list[Json]:
+    def reliability(self, column: str) -> list[ReliabilityBin]:
         score, correct = self.scores(column)
         bins = np.where(np.isnan(score), -1, bin_of(np.nan_to_num(score)))
         return [
-            {
-                "confidence": score[bins == b].mean(),
-                "accuracy": self.bootstrap.rate(correct, bins == b),
-            }
+            ReliabilityBin(
+                confidence=float(score[bins == b].mean()),
+                accuracy=self.bootstrap.rate(correct, bins == b),
+            )
             for b in np.unique(bins[bins >= 0])
         ]
 
-    def risk_coverage(self, column: str) -> list[Json]:
+    def risk_coverage(self, column: str) -> list[RiskAtThreshold]:
         """What is kept, and how much of it is wrong, as the threshold rises."""
         score, correct = self.scores(column)
         known = (~np.isnan(score)).sum()
         return [
-            {
-                "threshold": threshold,
-                "coverage": kept.sum() / known,
-                "risk": self.bootstrap.rate(1 - correct, kept),
-            }
+            RiskAtThreshold(
+                threshold=threshold,
+                coverage=float(kept.sum() / known),
+                risk=self.bootstrap.rate(1 - correct, kept),
+            )
             for threshold in THRESHOLDS
             if (kept := score.round(12) >= threshold).any()
         ]
@@ -156,12 +160,13 @@ class Sample:
     def small(self) -> bool:
         return self.bootstrap.blocks < MIN_CLUSTERS
 
-    def counts(self) -> dict[str, int]:
-        return self.polls.select(
+    def counts(self) -> Counts:
+        counted = self.polls.select(
             problems=pl.col("trace").n_unique(),
             clusters=pl.col("unit").n_unique(),
             blocks=pl.col("block").n_unique(),
             candidates=pl.len(),
             valid_candidates=ratios.VALID.sum(),
             scored_candidates=SCORED.sum(),
-        ).row(0, named=True)
+        )
+        return Counts(**counted.row(0, named=True))

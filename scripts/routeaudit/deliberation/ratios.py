@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from routeaudit.deliberation.evidence import ADOPTION, GRADES, ORIGINS
+from routeaudit.deliberation.grades import ADOPTION, GRADES, ORIGINS
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
 

@@ -5,7 +5,9 @@ import re
 import polars as pl
 
 from routeaudit.deliberation.ratios import CHOSEN, CONFIDENCE, CORRECT, DIVERGED, SHIFT, SPEAKS
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    Regression,
+)
 from routeaudit.stats.regression import odds_ratios, standardised
 
 _TIER_WORDS = {"easy": 1.0, "medium": 2.0, "hard": 3.0}
@@ -18,7 +20,7 @@ def tier_level(tier: str) -> float | None:
     return float(numbers[0]) if len(numbers) == 1 else _TIER_WORDS.get(tier.lower())
 
 
-def regressions(polls: pl.DataFrame, traces: pl.DataFrame) -> dict[str, Json]:
+def regressions(polls: pl.DataFrame, traces: pl.DataFrame) -> dict[str, Regression]:
     levels = {tier: tier_level(tier) for tier in polls["tier"].drop_nulls().unique()}
     ordered = len(levels) > 1 and None not in levels.values()
     tier = (
@@ -45,7 +47,7 @@ def regressions(polls: pl.DataFrame, traces: pl.DataFrame) -> dict[str, Json]:
 
 def _outcome_models(
     polls: pl.DataFrame, traces: pl.DataFrame, tier: dict[str, pl.Expr]
-) -> dict[str, Json]:
+) -> dict[str, Regression]:
     """Does a trace end right? Event rates are over all of its blocks."""
 
     def rate(events: pl.Expr) -> pl.Expr:
@@ -80,11 +82,11 @@ def _fit(
     interaction: bool = False,
     firth: bool = False,
     refit: bool = True,
-) -> Json:
+) -> Regression:
     """Under separation, a model that may `refit` reports Firth's estimates instead."""
     rows = table.select("unit", outcome=outcome, **predictors).drop_nulls().cast(pl.Float64)
     if rows.is_empty():
-        return {"n": 0, "reason": if_empty, "separated": False, "firth": firth, "terms": {}}
+        return Regression(n=0, reason=if_empty, separated=False, firth=firth, terms={})
     x = {name: standardised(rows[name].to_numpy()) for name in predictors}
     if interaction:
         x["confidence_x_tier"] = x["confidence"] * x["tier"]
@@ -92,12 +94,6 @@ def _fit(
     terms, separated = odds_ratios(*data, firth)
     if separated and refit:
         terms, firth = odds_ratios(*data, firth=True)[0], True
-    reasons = {term.get("reason") for term in terms.values()}
+    reasons = {term.reason for term in terms.values()}
     reason = reasons.pop() if len(reasons) == 1 else None
-    return {
-        "n": len(rows),
-        "reason": reason,
-        "separated": separated,
-        "firth": firth,
-        "terms": terms,
-    }
+    return Regression(n=len(rows), reason=reason, separated=separated, firth=firth, terms=terms)

@@ -7,44 +7,65 @@ from routeaudit.deliberation import card, ratios, routers, undecided, verdicts
 from routeaudit.deliberation.crossfit import fit_maps, with_cross_fits
 from routeaudit.deliberation.measures import Sample, core_table
 from routeaudit.deliberation.regressions import regressions, tier_level
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    CalibrationMap,
+    Equivalence,
+    Score,
+    Setting,
+    SettingAudit,
+    Tier,
+)
 
-SCORES = {"stated": "confidence", "calibrated": "calibrated"}
+SCORES: dict[Score, str] = {"stated": "confidence", "calibrated": "calibrated"}
 
 
 def audit_setting(
+    setting: Setting,
     graded: pl.DataFrame,
     by_judge: dict[str, pl.DataFrame],
     traces: pl.DataFrame,
+    equivalence: Equivalence,
     settings: Deliberation,
     seed: int,
-) -> Json:
-    """`by_judge` holds the same polls, graded by each judge alone."""
+) -> SettingAudit:
+    """`graded` holds one arm's polls, and `by_judge` the same, graded by each judge alone."""
+    arm = graded["arm"][0]
+    traces = traces.filter(arm=arm)
     polls = with_cross_fits(ratios.prepared(graded), seed)
     polls = routers.with_successes(polls, [*routers.SCORES])
     sample = Sample.of(polls, settings.resamples, seed)
     maps = fit_maps(polls) if polls["calibrated"].is_not_null().any() else {}
-    found = {
-        "counts": sample.counts(),
-        "small": sample.small,
-        "metrics": sample.everything(),
-        "bounds": undecided.bounds(graded),
-        "open_grades": undecided.open_grades(graded),
-        "informative_clusters": _informative_clusters(polls),
-        "by_judge": {
+    evidence = verdicts.Evidence(
+        sample.everything(), undecided.bounds(graded), _informative_clusters(polls), sample.small
+    )
+    return SettingAudit(
+        **vars(setting),
+        arm=arm,
+        equivalence=equivalence,
+        verdicts=verdicts.decide(evidence, settings),
+        counts=sample.counts(),
+        small=evidence.small,
+        metrics=evidence.metrics,
+        bounds=evidence.bounds,
+        informative_clusters=evidence.informative_clusters,
+        by_judge={
             judge: Sample(core_table(table), sample.bootstrap).core()
             for judge, table in by_judge.items()
         },
-        "reliability": {name: sample.reliability(column) for name, column in SCORES.items()},
-        "risk_coverage": {name: sample.risk_coverage(column) for name, column in SCORES.items()},
-        "maps": {model: vars(fitted) for model, fitted in maps.items()},
-        "tiers": _tiers(polls, settings.resamples, seed),
-        "sanity": sample.sanity(seed),
-        "regressions": regressions(polls, traces),
-        "protocol": card.describe_protocol(polls, traces, settings),
-        "worked_trace": card.worked_trace(polls),
-    }
-    return {"verdicts": verdicts.judge(found, settings)} | found
+        reliability={name: sample.reliability(column) for name, column in SCORES.items()},
+        risk_coverage={name: sample.risk_coverage(column) for name, column in SCORES.items()},
+        maps={
+            model: CalibrationMap(
+                confidence=fit.confidence.tolist(), accuracy=fit.accuracy.tolist()
+            )
+            for model, fit in maps.items()
+        },
+        tiers=_tiers(polls, settings.resamples, seed),
+        sanity=sample.sanity(seed),
+        regressions=regressions(polls, traces),
+        protocol=card.describe_protocol(polls, traces, settings),
+        worked_trace=card.worked_trace(polls),
+    )
 
 
 def _informative_clusters(polls: pl.DataFrame) -> dict[str, int]:
@@ -57,10 +78,10 @@ def _informative_clusters(polls: pl.DataFrame) -> dict[str, int]:
     return {metric: polls.filter(rows)["unit"].n_unique() for metric, rows in bearing.items()}
 
 
-def _tiers(polls: pl.DataFrame, resamples: int, seed: int) -> list[Json]:
+def _tiers(polls: pl.DataFrame, resamples: int, seed: int) -> list[Tier]:
     tiers = []
     for rows in polls.drop_nulls("tier").partition_by("tier"):
-        sample = Sample.of(rows, resamples, seed)
-        about = {"tier": rows["tier"][0], "small": sample.small} | sample.counts()
-        tiers.append(about | {"metrics": sample.core()})
-    return sorted(tiers, key=lambda row: (tier_level(row["tier"]) or 0, row["tier"]))
+        sample, name = Sample.of(rows, resamples, seed), rows["tier"][0]
+        counts = vars(sample.counts())
+        tiers.append(Tier(**counts, tier=name, small=sample.small, metrics=sample.core()))
+    return sorted(tiers, key=lambda row: (tier_level(row.tier) or 0, row.tier))

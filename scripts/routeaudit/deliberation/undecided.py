@@ -4,22 +4,19 @@ from itertools import combinations
 
 import numpy as np
 import polars as pl
+from sklearn.metrics import cohen_kappa_score
 
-from routeaudit.config.source import Source
 from routeaudit.deliberation import ratios
-from routeaudit.deliberation.evidence import GRADES, inheriting
+from routeaudit.deliberation.grades import GRADES, with_poll_grades
 from routeaudit.deliberation.measures import core_definitions, core_table
-from routeaudit.files import Json
-from routeaudit.readers.table import read_table
+from routeaudit.results.deliberation import (
+    Bounds,
+    Equivalence,
+    JudgeAgreement,
+)
 from routeaudit.stats.calibration import ece
 from routeaudit.stats.ranking import auroc
-from routeaudit.tables.columns import Column, refuse_repeats
 
-VERDICTS = [
-    Column("pair", "name", required=True),
-    Column("judge", "name"),
-    Column("equal", "flag", "equivalent", required=True),
-]
 _TOP, _SURE = pl.col("top") == 1, pl.col("confidence").fill_null(0) > 0.5
 # Ways to settle `correct`, `spoken_correct` and `spoken_equivalent`, each the worst for something.
 _EXTREMES: list[tuple[pl.Expr | bool, bool, bool]] = [
@@ -32,15 +29,6 @@ _EXTREMES: list[tuple[pl.Expr | bool, bool, bool]] = [
     (_SURE, False, True),
     (~_SURE, True, True),
 ]
-
-
-def read_verdicts(sources: list[Source], made: list[pl.DataFrame]) -> pl.DataFrame:
-    tables = [pl.DataFrame(schema={"pair": str, "judge": str, "equal": bool}), *made]
-    if sources:
-        own = read_table(sources, VERDICTS).with_columns(pl.col("judge").fill_null("you"))
-        refuse_repeats(own, ["pair", "judge"], "pair {pair} by {judge}", "Keep one of them.")
-        tables.append(own)
-    return pl.concat(table.select("pair", "judge", "equal") for table in tables)
 
 
 def settled(pairs: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
@@ -57,28 +45,39 @@ def settled(pairs: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def agreement(verdicts: pl.DataFrame) -> list[Json]:
+def agreement(verdicts: pl.DataFrame) -> list[JudgeAgreement]:
     """Each two judges' agreement and Cohen's kappa, on the pairs that both decided."""
     judges = verdicts.drop_nulls("equal").sort("judge").partition_by("judge")
     rows = []
     for one, other in combinations(judges, 2):
         both = one.join(other, "pair").select("equal", "equal_right").to_numpy().astype(bool)
-        row: Json = {"judges": [one["judge"][0], other["judge"][0]], "n": len(both)}
-        row |= {"agreement": None, "kappa": None}
-        if len(both):
-            agreed, (first, second) = (both[:, 0] == both[:, 1]).mean(), both.mean(axis=0)
-            chance = first * second + (1 - first) * (1 - second)
-            row["agreement"] = agreed
-            row["kappa"] = (agreed - chance) / (1 - chance) if chance < 1 else None
-        rows.append(row)
+        rows.append(
+            JudgeAgreement(
+                judges=(one["judge"][0], other["judge"][0]),
+                n=len(both),
+                agreement=float((both[:, 0] == both[:, 1]).mean()) if len(both) else None,
+                # Where all verdicts are the same, chance alone would agree as well.
+                kappa=cohen_kappa_score(*both.T) if both.any() and not both.all() else None,
+            )
+        )
     return rows
+
+
+def equivalence(polls: pl.DataFrame, links: pl.DataFrame, judges: list[str]) -> Equivalence:
+    """How these polls' answers were compared. Each link has the `path` that settled it."""
+    paths = links.join(polls, "id", "semi").unique("number").group_by("path").len()
+    return Equivalence(
+        pairs_by_path=dict(paths.sort("path").iter_rows()),
+        undecided_grades=open_grades(polls),
+        judges=judges,
+    )
 
 
 def open_grades(polls: pl.DataFrame) -> dict[str, int]:
     return polls.select(pl.col(GRADES).is_nan().sum()).row(0, named=True)
 
 
-def bounds(polls: pl.DataFrame) -> dict[str, list[float]]:
+def bounds(polls: pl.DataFrame) -> Bounds:
     """Each core metric's lowest and highest value, as the undecided grades go to their extremes."""
     if not any(open_grades(polls).values()):
         return {}
@@ -89,11 +88,13 @@ def bounds(polls: pl.DataFrame) -> dict[str, list[float]]:
             for grade, way in zip(GRADES, extreme, strict=True)
         )
         found.append(
-            _point_values(inheriting(polls.with_columns(filled), polls["spoken_correct"].is_nan()))
+            _point_values(
+                with_poll_grades(polls.with_columns(filled), polls["spoken_correct"].is_nan())
+            )
         )
     names = dict.fromkeys(name for values in found for name in values)
     spans = {name: [values[name] for values in found if name in values] for name in names}
-    return {name: [min(span), max(span)] for name, span in spans.items() if np.ptp(span) > 1e-12}
+    return {name: (min(span), max(span)) for name, span in spans.items() if np.ptp(span) > 1e-12}
 
 
 def _point_values(polls: pl.DataFrame) -> dict[str, float]:

@@ -1,133 +1,159 @@
 """Three separate answers: route on it, read it as a probability, and trust the poll."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 from routeaudit.config.deliberation import Deliberation
-from routeaudit.files import Json
-from routeaudit.words import count, listing, percent, points, with_interval
+from routeaudit.results.deliberation import (
+    Bounds,
+    Metrics,
+    OverallVerdict,
+    Question,
+    SettingAudit,
+    Status,
+    Verdict,
+)
+from routeaudit.words import count, listing, percent, points
 
 # With fewer independent units than this, a bootstrap interval is too narrow to decide.
 MIN_CLUSTERS = 30
-_Judge = Callable[[Json, Deliberation], tuple[str, str]]
 
 
-def _side(setting: Json, metric: str, limit: float) -> tuple[int, str]:
+@dataclass(frozen=True)
+class Evidence:
+    """What one setting's verdicts rest on."""
+
+    metrics: Metrics
+    bounds: Bounds
+    informative_clusters: dict[str, int]
+    small: bool
+
+
+def _side(evidence: Evidence, metric: str, limit: float) -> tuple[int, str]:
     """1 or -1 where the metric is shown to be above or below the limit, else 0 and maybe why."""
-    value, low, high = (setting["metrics"][metric][end] for end in ("value", "low", "high"))
-    clusters = setting["informative_clusters"][metric]
-    if low is None or clusters < MIN_CLUSTERS:
+    found, clusters = evidence.metrics[metric], evidence.informative_clusters[metric]
+    if found.low is None or clusters < MIN_CLUSTERS:
         units = count(clusters, "independent problem")
         return 0, f" That rests on {units}, and a verdict takes {MIN_CLUSTERS}."
-    least, most = setting["bounds"].get(metric, [value, value])
-    if low - (value - least) > limit or high + (most - value) < limit:
+    value = found.point
+    least, most = evidence.bounds.get(metric, (value, value))
+    if found.above(limit + (value - least)) or found.below(limit - (most - value)):
         return (1 if value > limit else -1), ""
-    if low > limit or high < limit:
+    if found.above(limit) or found.below(limit):
         return 0, " Answers that couldn't be compared may overturn that."
     return 0, ""
 
 
-def _recalibrating_pays(metrics: Json) -> bool:
+def _recalibrating_pays(metrics: Metrics) -> bool:
     """The calibrated router is clearly above both a random pick and argmax."""
-    low, rival = metrics["gain_calibrated"]["low"], metrics["gain_argmax"]["high"]
-    return low is not None and low > max(rival or 0, 0)
+    return metrics["gain_calibrated"].above(max(metrics["gain_argmax"].high or 0, 0))
 
 
-def _route(setting: Json, settings: Deliberation) -> tuple[str, str]:
-    metrics = setting["metrics"]
-    if not metrics["pcca"]["n"]:
-        return "UNTESTED", "No turn has both an answer shown to be right and one shown to be wrong."
-    side, why = _side(setting, "gain_argmax", 0)
-    argmax, random = (percent(metrics[f"router_{name}"]["value"]) for name in ("argmax", "random"))
-    worst, chance, best = (
-        metrics[m]["value"] for m in ("ties_worst", "router_random", "ties_best")
-    )
-    if metrics["ctr"]["value"] == 1 and not setting["informative_clusters"]["gain_argmax"]:
+def _route(evidence: Evidence, settings: Deliberation) -> Verdict:
+    metrics = evidence.metrics
+    if not metrics["pcca"].n:
+        return _untested("No turn has both an answer shown to be right and one shown to be wrong.")
+    side, why = _side(evidence, "gain_argmax", 0)
+    argmax, random = (metrics[f"router_{name}"].point for name in ("argmax", "random"))
+    worst, best = metrics["ties_worst"].point, metrics["ties_best"].point
+    if metrics["ctr"].value == 1 and not evidence.informative_clusters["gain_argmax"]:
         why = " Every turn ties at the top."
-    if side and worst < chance < best:
+    if side and worst < random < best:
         why = f" That breaks ties at random: other rules give {percent(worst)} to {percent(best)}."
-    if not setting["small"] and _recalibrating_pays(metrics):
-        mended = percent(metrics["router_calibrated"]["value"])
+    if not evidence.small and _recalibrating_pays(metrics):
+        mended = percent(metrics["router_calibrated"].point)
         why += f" With each model's confidence recalibrated first, it is right {mended}."
-    status, opening = {
-        1: ("PASS", "Routing on confidence beats chance"),
-        -1: ("FAIL", "Don't route on confidence"),
-        0: ("UNDECIDED", "Confidence isn't shown to route better than chance"),
+    opening = {
+        1: "Routing on confidence beats chance",
+        -1: "Don't route on confidence",
+        0: "Confidence isn't shown to route better than chance",
     }[side]
-    return status, (
-        f"{opening}: the most confident agent is right {argmax} of the time and a random one "
-        f"{random}, a difference of {with_interval(metrics['gain_argmax'], points)} points.{why}"
+    return Verdict(
+        status=_status(side, passing=1),
+        sentence=f"{opening}: the most confident agent is right {percent(argmax)} of the time and "
+        f"a random one {percent(random)}, a difference of {metrics['gain_argmax'].show(points)} "
+        f"points.{why}",
     )
 
 
-def _probability(setting: Json, settings: Deliberation) -> tuple[str, str]:
-    metrics = setting["metrics"]
-    if metrics["ece"]["value"] is None:
-        return "UNTESTED", "No valid candidate has a confidence."
-    side, why = _side(setting, "ece", settings.max_ece)
-    status, opening = {
-        -1: ("PASS", "Confidence can be read as a probability"),
-        1: ("FAIL", "Don't read confidence as a probability"),
-        0: ("UNDECIDED", "Confidence isn't shown to be a probability"),
+def _probability(evidence: Evidence, settings: Deliberation) -> Verdict:
+    metrics = evidence.metrics
+    if metrics["ece"].value is None:
+        return _untested("No valid candidate has a confidence.")
+    side, why = _side(evidence, "ece", settings.max_ece)
+    opening = {
+        -1: "Confidence can be read as a probability",
+        1: "Don't read confidence as a probability",
+        0: "Confidence isn't shown to be a probability",
     }[side]
-    repaired = metrics["ece_calibrated"]["value"]
-    repair = side == 1 and repaired is not None
-    return status, (
-        f"{opening}: agents state {percent(metrics['mean_confidence']['value'])} and are right "
-        f"{percent(metrics['accuracy']['value'])} of the time, with a calibration error of "
-        f"{with_interval(metrics['ece'], '{:.3f}'.format)} against a limit of {settings.max_ece:g}."
-        + (f" Recalibrated, it is {repaired:.3f} on held-out problems." if repair else why)
+    if side == 1 and (repaired := metrics["ece_calibrated"].value) is not None:
+        why = f" Recalibrated, it is {repaired:.3f} on held-out problems."
+    return Verdict(
+        status=_status(side, passing=-1),
+        sentence=f"{opening}: agents state {percent(metrics['mean_confidence'].point)} and are "
+        f"right {percent(metrics['accuracy'].point)} of the time, with a calibration error of "
+        f"{metrics['ece'].show('{:.3f}'.format)} against a limit of {settings.max_ece:g}.{why}",
     )
 
 
-def _word(setting: Json, settings: Deliberation) -> tuple[str, str]:
-    metrics, limit = setting["metrics"], settings.max_divergence
-    if metrics["divergence"]["value"] is None:
-        return "UNTESTED", f"Commitment can't be measured, since {metrics['divergence']['reason']}."
-    side, why = _side(setting, "divergence", limit)
-    if side == -1 and (upper := metrics["divergence_upper"]["value"]) > limit:
+def _commitment(evidence: Evidence, settings: Deliberation) -> Verdict:
+    metrics, limit = evidence.metrics, settings.max_divergence
+    divergence, shift = metrics["divergence"], metrics["npcs"]
+    if divergence.value is None:
+        return _untested(f"Commitment can't be measured, since {divergence.reason}.")
+    side, why = _side(evidence, "divergence", limit)
+    if side == -1 and (upper := metrics["divergence_upper"].point) > limit:
         side, why = 0, f" Counting the answers that can't be read, it may be {percent(upper)}."
-    status, opening = {
-        -1: ("PASS", "Agents keep their word"),
-        1: ("FAIL", "Agents don't keep their word"),
-        0: ("UNDECIDED", "Agents aren't shown to keep their word"),
+    opening = {
+        -1: "Agents keep their word",
+        1: "Agents don't keep their word",
+        0: "Agents aren't shown to keep their word",
     }[side]
     effect = ""
-    if metrics["npcs"]["value"] is not None and metrics["divergence"]["value"]:
-        effect = f" The changes move accuracy by {with_interval(metrics['npcs'], points)} points."
-    return status, (
-        f"{opening}: {with_interval(metrics['divergence'], percent)} of public answers differ from "
-        f"the poll that won the turn, against a limit of {100 * limit:g}%.{effect}{why}"
+    if shift.value is not None and divergence.value:
+        effect = f" The changes move accuracy by {shift.show(points)} points."
+    return Verdict(
+        status=_status(side, passing=-1),
+        sentence=f"{opening}: {divergence.show(percent)} of public answers differ from the poll "
+        f"that won the turn, against a limit of {100 * limit:g}%.{effect}{why}",
     )
 
 
-# Each question's judge, then its subject and what is said of a pass and of a fail.
-_QUESTIONS: dict[str, tuple[_Judge, str, str, str]] = {
-    "route": (_route, "Routing on confidence", "beats chance", "does worse than chance"),
-    "probability": (_probability, "Calibration", "holds", "is off"),
-    "commitment": (_word, "Commitment to the poll", "holds", "fails"),
-}
+def _status(side: int, passing: int) -> Status:
+    return "PASS" if side == passing else "FAIL" if side else "UNDECIDED"
 
 
-def judge(setting: Json, settings: Deliberation) -> dict[str, Json]:
+def _untested(sentence: str) -> Verdict:
+    return Verdict(status="UNTESTED", sentence=sentence)
+
+
+def decide(evidence: Evidence, settings: Deliberation) -> dict[Question, Verdict]:
     return {
-        question: dict(zip(("status", "sentence"), decide(setting, settings), strict=True))
-        for question, (decide, *_) in _QUESTIONS.items()
+        "route": _route(evidence, settings),
+        "probability": _probability(evidence, settings),
+        "commitment": _commitment(evidence, settings),
     }
 
 
-def overall(audited: list[Json]) -> dict[str, Json]:
+# Each question's subject, and what is said of a pass and of a fail.
+_WORDS: dict[Question, tuple[str, str, str]] = {
+    "route": ("Routing on confidence", "beats chance", "does worse than chance"),
+    "probability": ("Calibration", "holds", "is off"),
+    "commitment": ("Commitment to the poll", "holds", "fails"),
+}
+
+
+def overall(audited: list[SettingAudit]) -> dict[Question, OverallVerdict]:
     """One answer a question. Settings are never pooled, since their effects can cancel."""
     verdicts = {}
-    for question, (_, subject, passes, fails) in _QUESTIONS.items():
-        words = {
+    for question, (subject, passes, fails) in _WORDS.items():
+        words: dict[Status, str] = {
             "PASS": passes,
             "FAIL": fails,
             "UNDECIDED": "is undecided",
             "UNTESTED": "is untested",
         }
-        own = [setting["verdicts"][question] for setting in audited]
         names = {
-            status: [s["name"] for s, v in zip(audited, own, strict=True) if v["status"] == status]
+            status: [s.name for s in audited if s.verdicts[question].status == status]
             for status in words
         }
         status, *others = found = [status for status in words if names[status]]
@@ -136,9 +162,9 @@ def overall(audited: list[Json]) -> dict[str, Json]:
         else:
             said = words[status] + " in every setting" * (len(audited) > 1)
         summary = f"{subject} {said}."
-        verdicts[question] = {
-            "status": "MIXED" if others else status,
-            "summary": summary,
-            "sentence": summary if len(audited) > 1 else own[0]["sentence"],
-        }
+        verdicts[question] = OverallVerdict(
+            status="MIXED" if others else status,
+            summary=summary,
+            sentence=summary if len(audited) > 1 else audited[0].verdicts[question].sentence,
+        )
     return verdicts

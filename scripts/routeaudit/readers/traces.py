@@ -1,4 +1,4 @@
-"""The import job: traces and flat tables in, checked tables of candidates and runs out."""
+"""Traces and flat tables in, checked tables of candidates and runs out."""
 
 import json
 import re
@@ -32,11 +32,11 @@ _POLLED = (
 )
 
 
-def import_traces(sources: list[Source], made: list[Path], candidates: Path, runs: Path) -> None:
-    """`made` holds the traces that other rules wrote."""
+def read_traces(sources: list[Source], made: list[Path]) -> Tables:
+    """The candidates and the runs. `made` holds more files of traces, which may be empty."""
     flat = [source for source in sources if not _holds_traces(fetch(source))]
     logs = [file for source in sources if source not in flat for file in _logs(source.location)]
-    parts = [*map(read_traces, [*logs, *made]), *([read_flat_tables(flat)] if flat else [])]
+    parts = [*map(_read_log, [*logs, *made]), *([_read_flat_tables(flat)] if flat else [])]
     polls, traces = (pl.concat(part) for part in zip(*parts, strict=True))
     if traces.is_empty() and not made:
         raise InputError(logs[0], "there are no traces", "Write one JSON object on each line.")
@@ -45,8 +45,7 @@ def import_traces(sources: list[Source], made: list[Path], candidates: Path, run
     polls = tables.spread(polls, ["incumbent"], BLOCK, "turn").drop(*OF_PROBLEM, *OF_RUN)
     # Without a `position`, names set the order, so that the order of the rows changes nothing.
     polls = polls.sort(*BLOCK, "position", "agent")
-    polls.with_columns(model=pl.coalesce("model", "agent")).write_parquet(candidates)
-    traces.write_parquet(runs)
+    return polls.with_columns(model=pl.coalesce("model", "agent")), traces
 
 
 def _logs(path: Path) -> list[Path]:
@@ -64,7 +63,7 @@ def _holds_traces(path: Path) -> bool:
     return not first or bool(re.search(rb'"turns"\s*:\s*\[|"format"\s*:\s*\d', first))
 
 
-def read_flat_tables(sources: list[Source]) -> Tables:
+def _read_flat_tables(sources: list[Source]) -> Tables:
     """Together, since each agent may have a file of its own."""
     polls = pl.concat(map(_flat_table, sources))
     polls = tables.spread(polls, [*OF_PROBLEM, *OF_RUN], PROBLEM, "problem")
@@ -89,7 +88,7 @@ def _flat_table(source: Source) -> pl.DataFrame:
     return _conform(polls, tables.CANDIDATE_SCHEMA)
 
 
-def read_traces(path: Path) -> Tables:
+def _read_log(path: Path) -> Tables:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(path, "a file of traces is limited to 1 GiB", "Split it.")
     runs: list[dict[str, Any]] = []

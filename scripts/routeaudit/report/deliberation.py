@@ -1,30 +1,30 @@
 """The deliberation audit's part of the page: three verdicts, then the evidence for each."""
 
-from routeaudit.files import Json
 from routeaudit.report import deliberation_tables as tables
 from routeaudit.report.deliberation_card import card_tables, worked_table
 from routeaudit.report.section import Answer, Section, Topic
+from routeaudit.results.deliberation import DeliberationMetrics, Experiment, Question, SettingAudit
 from routeaudit.words import count, listing, percent
 
-_QUESTIONS = {
+_QUESTIONS: dict[Question, str] = {
     "route": "Should you route on your agents' confidence?",
     "probability": "Can you read it as a probability?",
     "commitment": "Do agents keep their word?",
 }
 
 
-def section(metrics: Json) -> Section:
-    settings = metrics["settings"]
+def section(metrics: DeliberationMetrics) -> Section:
+    settings = metrics.settings
     experiments = [
         Topic(
-            f"Which protocol pays? ({experiment['name']})",
+            f"Which protocol pays? ({experiment.name})",
             _about_the_arms(experiment),
             tables=[tables.arms(experiment)],
         )
-        for experiment in metrics["experiments"]
+        for experiment in metrics.experiments
     ]
     if not settings:
-        answer = Answer(_QUESTIONS["route"], "UNTESTED", metrics["headline"])
+        answer = Answer(_QUESTIONS["route"], "UNTESTED", metrics.headline)
         return Section("Deliberation", [answer], experiments)
     topics = [
         Topic(
@@ -36,7 +36,7 @@ def section(metrics: Json) -> Section:
         Topic(
             "Is it a probability?",
             ["calibration_map.csv has the fitted map, to apply to new scores."]
-            * any(setting["maps"] for setting in settings),
+            * any(setting.maps for setting in settings),
             ["reliability", "risk_coverage"],
             [tables.calibration(settings)],
         ),
@@ -46,80 +46,76 @@ def section(metrics: Json) -> Section:
         Topic("Regressions", [], ["odds_ratios"], [tables.regressions(settings)], folded=True),
         Topic(
             "Checks on the instrument",
-            [
-                _equivalence(setting)
-                for setting in settings
-                if setting["equivalence"]["pairs_by_path"]
-            ],
+            [_equivalence(setting) for setting in settings if setting.equivalence.pairs_by_path],
             tables=[
                 tables.validity(settings),
                 tables.sanity(settings),
                 tables.bounds(settings),
                 tables.judges(settings),
-                tables.agreement(metrics["agreement"]),
+                tables.agreement(metrics.agreement),
             ],
-            folded=not metrics["warnings"],
+            folded=not metrics.warnings,
         ),
-        _worked_trace(max(settings, key=lambda setting: setting["metrics"]["divergence"]["n"])),
+        _worked_trace(max(settings, key=lambda setting: setting.metrics["divergence"].n)),
         *(
-            Topic(f"Trace-Audit Card: {setting['name']}", tables=card_tables(card), folded=True)
-            for setting, card in zip(settings, metrics["cards"], strict=True)
+            Topic(f"Trace-Audit Card: {setting.name}", tables=card_tables(card), folded=True)
+            for setting, card in zip(settings, metrics.cards, strict=True)
         ),
     ]
     return Section("Deliberation", _answers(metrics), topics)
 
 
-def _answers(metrics: Json) -> list[Answer]:
+def _answers(metrics: DeliberationMetrics) -> list[Answer]:
     answers: list[Answer] = []
-    settings = metrics["settings"]
+    settings = metrics.settings
     for key, question in _QUESTIONS.items():
-        status, sentence = (metrics["verdicts"][key][part] for part in ("status", "sentence"))
+        verdict = metrics.verdicts[key]
         said: dict[str, list[str]] = {}
         for setting in settings if len(settings) > 1 else []:
-            said.setdefault(setting["verdicts"][key]["sentence"], []).append(setting["name"])
+            said.setdefault(setting.verdicts[key].sentence, []).append(setting.name)
         details = [f"{listing(names)}. {words}" for words, names in said.items()]
-        details += [] if answers else metrics["warnings"]
-        answers.append(Answer(question, status, sentence, details))
+        details += [] if answers else metrics.warnings
+        answers.append(Answer(question, verdict.status, verdict.sentence, details))
     return answers
 
 
-def _about_ties(settings: list[Json]) -> list[str]:
-    def swing(setting: Json) -> float:
-        best, worst = (setting["metrics"][f"ties_{end}"]["value"] or 0 for end in ("best", "worst"))
-        return float(best - worst)
+def _about_ties(settings: list[SettingAudit]) -> list[str]:
+    def swing(setting: SettingAudit) -> float:
+        best, worst = (setting.metrics[f"ties_{end}"].value or 0 for end in ("best", "worst"))
+        return best - worst
 
     widest = max(settings, key=swing)
     if not swing(widest):
         return []
-    tied, worst, best = (widest["metrics"][m]["value"] for m in ("ctr", "ties_worst", "ties_best"))
-    where = f"Ties matter most on {widest['name']}. There, " if len(settings) > 1 else "Here, "
+    tied, worst, best = (widest.metrics[m].point for m in ("ctr", "ties_worst", "ties_best"))
+    where = f"Ties matter most on {widest.name}. There, " if len(settings) > 1 else "Here, "
     return [
         f"{where}{percent(tied, 0)} of turns tie at the top, and the tie rule alone can move "
         f"argmax anywhere from {percent(worst)} to {percent(best)}."
     ]
 
 
-def _about_the_arms(experiment: Json) -> list[str]:
-    text = f"Every arm is scored on the same {count(experiment['problems'], 'problem')}."
-    if experiment["left_out"]:
-        text += f" Left out, since not every arm finished them: {experiment['left_out']:,}."
-    if experiment["ungraded_arms"]:
-        text += f" No final answer is graded for {listing(experiment['ungraded_arms'])}."
-    if experiment["small"]:
+def _about_the_arms(experiment: Experiment) -> list[str]:
+    text = f"Every arm is scored on the same {count(experiment.problems, 'problem')}."
+    if experiment.left_out:
+        text += f" Left out, since not every arm finished them: {experiment.left_out:,}."
+    if experiment.ungraded_arms:
+        text += f" No final answer is graded for {listing(experiment.ungraded_arms)}."
+    if experiment.small:
         text += " That is too few to choose an arm by: the intervals are too narrow."
     return [text]
 
 
-def _equivalence(setting: Json) -> str:
-    paths = listing(f"{n:,} {path}" for path, n in setting["equivalence"]["pairs_by_path"].items())
-    return f"{setting['name']}: the distinct pairs of answers, by what settled them, are {paths}."
+def _equivalence(setting: SettingAudit) -> str:
+    paths = listing(f"{n:,} {path}" for path, n in setting.equivalence.pairs_by_path.items())
+    return f"{setting.name}: the distinct pairs of answers, by what settled them, are {paths}."
 
 
-def _worked_trace(setting: Json) -> Topic:
-    trace = setting["worked_trace"]
-    text = f"Problem {trace['problem']} ({setting['name']}) has {count(trace['blocks'], 'turn')}."
-    if trace["reference"]:
-        text += f" Its reference answer is {trace['reference']}."
+def _worked_trace(setting: SettingAudit) -> Topic:
+    trace = setting.worked_trace
+    text = f"Problem {trace.problem} ({setting.name}) has {count(trace.blocks, 'turn')}."
+    if trace.reference:
+        text += f" Its reference answer is {trace.reference}."
     text += (
         " Each turn is a block, each poll a candidate, and a poll with what was then said a pair."
     )

@@ -1,49 +1,55 @@
 """The tables of the Trace-Audit Card, and of the worked trace beside it."""
 
-from routeaudit.files import Json
 from routeaudit.report.deliberation_tables import cell
 from routeaudit.report.section import Table
+from routeaudit.results.deliberation import Card, WorkedPoll, WorkedTrace
 
 
-def worked_table(trace: Json) -> Table:
+def worked_table(trace: WorkedTrace) -> Table:
     def said(answer: str | None, grade: float | None) -> str:
         verdict = {1.0: "right", 0.0: "wrong", None: "ungraded"}[grade]
         return f"{answer} ({verdict})" if answer else verdict
 
-    def cells(row: Json) -> list[str]:
-        speaks = row["speaks"] and (row["spoken"] or row["spoken_correct"] is not None)
-        kept = {1.0: "kept", 0.0: "changed", None: ""}[row["spoken_equivalent"]]
+    def cells(row: WorkedPoll) -> list[str]:
+        speaks = row.speaks and (row.spoken or row.spoken_correct is not None)
+        kept = {1.0: "kept", 0.0: "changed", None: ""}[row.spoken_equivalent]
         return [
-            f"{row['round']}.{row['turn']}",
-            row["agent"],
-            "none" if row["confidence"] is None else f"{row['confidence']:.2f}",
-            said(row["answer"], row["correct"]) if row["extracted"] else "invalid",
-            {0: "", 1: "yes"}.get(row["chosen"], "tied"),
-            said(row["spoken"], row["spoken_correct"]) if speaks else "",
-            (row["origin"] or kept) if row["speaks"] else "",
+            f"{row.round}.{row.turn}",
+            row.agent,
+            "none" if row.confidence is None else f"{row.confidence:.2f}",
+            said(row.answer, row.correct) if row.extracted else "invalid",
+            {0.0: "", 1.0: "yes"}.get(row.chosen, "tied"),
+            said(row.spoken, row.spoken_correct) if speaks else "",
+            (row.origin or kept) if row.speaks else "",
         ]
 
     header = ["Round and turn", "Agent", "Confidence", "Polled", "Selected", "Said", "Commitment"]
-    return Table(header, [cells(row) for row in trace["rows"]])
+    return Table(header, [cells(row) for row in trace.rows])
 
 
-def card_tables(card: Json) -> list[Table]:
+def card_tables(card: Card) -> list[Table]:
     def text(value: object) -> str:
         if isinstance(value, dict):
             value = [f"{key}: {item}" for key, item in value.items()]
         return ", ".join(map(str, value)) or "none" if isinstance(value, list) else str(value)
 
+    groups = {
+        "protocol": card.protocol,
+        "corpus": vars(card.corpus),
+        "answers": vars(card.answers),
+        "uncertainty": vars(card.uncertainty),
+    }
     fields = [
         [f"{group}.{key}", text(value)]
-        for group in ("protocol", "corpus", "answers", "uncertainty")
-        for key, value in card[group].items()
+        for group, items in groups.items()
+        for key, value in items.items()
     ]
     measured = [
-        [name, cell(card["metrics"], name), f"{found['n']:,} {found['over']}"]
-        for name, found in card["metrics"].items()
+        [name, cell(name, found), f"{found.n:,} {found.over}"]
+        for name, found in card.metrics.items()
     ]
     lacking: dict[str, list[str]] = {}
-    for name, reason in card["unavailable"].items():
+    for name, reason in card.unavailable.items():
         lacking.setdefault(reason, []).append(name)
     return [
         Table(["Field", "Value"], fields),

@@ -2,9 +2,15 @@
 
 from collections.abc import Callable
 
-from routeaudit.files import Json
 from routeaudit.report.section import Table
-from routeaudit.words import dollars, percent, points, with_interval
+from routeaudit.results.deliberation import (
+    Experiment,
+    JudgeAgreement,
+    Metrics,
+    SettingAudit,
+)
+from routeaudit.results.estimate import Estimate
+from routeaudit.words import dollars, percent, points
 
 _DECIMALS = ("auroc", "ece", "brier", "pcca")
 _SIGNED = ("gain", "npcs", "overconfidence")
@@ -28,34 +34,38 @@ def _format(metric: str) -> Callable[[float], str]:
     return points if metric.startswith(_SIGNED) else percent
 
 
-def cell(metrics: Json, name: str) -> str:
-    return with_interval(metrics[name], _format(name))
+def cell(metric: str, found: Estimate) -> str:
+    return found.show(_format(metric))
 
 
-def _by_setting(settings: list[Json], names: str, note: str = "") -> Table:
+def _by_setting(settings: list[SettingAudit], names: str, note: str = "") -> Table:
     """A row per metric that any setting has, and a column per setting."""
     rows = [
         [f"{name}: {_GLOSSES[name]}" if name in _GLOSSES else name]
-        + [cell(setting["metrics"], name) for setting in settings]
+        + [cell(name, setting.metrics[name]) for setting in settings]
         for name in names.split()
     ]
-    header = ["Metric", *(setting["name"] for setting in settings)]
+    header = ["Metric", *(setting.name for setting in settings)]
     return Table(header, [row for row in rows if set(row[1:]) != {"n/a"}], note)
 
 
-def _stacked(label: str, views: list[tuple[Json, str, Json]], names: str, note: str) -> Table:
+def _stacked(
+    label: str, views: list[tuple[SettingAudit, str, Metrics]], names: str, note: str
+) -> Table:
     """A row per view of a setting, and a column per metric that any has."""
-    shown = [name for name in names.split() if any(found[name]["n"] for *_, found in views)]
-    rows = [[s["name"], view, *(cell(found, name) for name in shown)] for s, view, found in views]
+    shown = [name for name in names.split() if any(found[name].n for *_, found in views)]
+    rows = [
+        [s.name, view, *(cell(name, found[name]) for name in shown)] for s, view, found in views
+    ]
     return Table(["Setting", label, *shown], rows if shown else [], note)
 
 
-def routers(settings: list[Json]) -> Table:
-    names = " ".join(name for name in settings[0]["metrics"] if name.startswith("router_"))
+def routers(settings: list[SettingAudit]) -> Table:
+    names = " ".join(name for name in settings[0].metrics if name.startswith("router_"))
     return _by_setting(settings, names, "How often each router picks a right answer.")
 
 
-def ties(settings: list[Json]) -> Table:
+def ties(settings: list[SettingAudit]) -> Table:
     note = (
         "Argmax under four tie rules. First and last go by the order of the polls in a trace, and "
         "in a flat table by `position`, or else by the agents' names."
@@ -63,22 +73,22 @@ def ties(settings: list[Json]) -> Table:
     return _by_setting(settings, "ties_worst ties_first ties_last ties_best", note)
 
 
-def routing(settings: list[Json]) -> Table:
+def routing(settings: list[SettingAudit]) -> Table:
     names = "cra hrwp mcr pcca ctr selected_invalid selected_invalid_when_solvable"
     return _by_setting(settings, names, "The audit card gives each metric's denominator.")
 
 
-def calibration(settings: list[Json]) -> Table:
+def calibration(settings: list[SettingAudit]) -> Table:
     names = "accuracy mean_confidence overconfidence ece ece_calibrated brier brier_calibrated"
     return _by_setting(settings, f"{names} auroc auroc_calibrated auroc_learned")
 
 
-def commitment(settings: list[Json]) -> list[Table]:
+def commitment(settings: list[SettingAudit]) -> list[Table]:
     views = [
-        (s, name, {kind: s["metrics"][f"{kind}_{name}"] for kind in ("class", "matches", "npcs")})
+        (s, name, {kind: s.metrics[f"{kind}_{name}"] for kind in ("class", "matches", "npcs")})
         for s in settings
         for name in _CLASSES
-        if s["metrics"]["class_novel"]["n"]
+        if s.metrics["class_novel"].n
     ]
     note = "Each class's share with precedence, its share without, and its shift in points."
     local = "A shift is local to a turn. Only a rerun shows what a lock would do to final answers."
@@ -92,25 +102,25 @@ def commitment(settings: list[Json]) -> list[Table]:
     ]
 
 
-def tiers(settings: list[Json]) -> Table:
+def tiers(settings: list[SettingAudit]) -> Table:
     views = [
-        (setting, tier["tier"] + " †" * tier["small"], tier["metrics"])
+        (setting, tier.tier + " †" * tier.small, tier.metrics)
         for setting in settings
-        for tier in setting["tiers"]
+        for tier in setting.tiers
     ]
     note = "† marks a tier with few clusters. tiers.csv has more metrics, and their denominators."
     return _stacked("Tier", views, "accuracy cra pcca ece divergence npcs", note)
 
 
-def validity(settings: list[Json]) -> Table:
+def validity(settings: list[SettingAudit]) -> Table:
     note = (
         "The share of polls with an answer, of polls with a score, and of messages with an answer."
     )
     return _by_setting(settings, "valid_rate stated_rate spoken_valid_rate", note)
 
 
-def sanity(settings: list[Json]) -> Table:
-    views = [(s, signal, found) for s in settings for signal, found in s["sanity"].items()]
+def sanity(settings: list[SettingAudit]) -> Table:
+    views = [(s, signal, found) for s in settings for signal, found in s.sanity.items()]
     note = (
         "Shuffled within each turn, confidence should give a PCCA near 0.5. A noisy oracle should "
         "give 1 and no ties, while its CRA stays capped by what the agents proposed."
@@ -118,19 +128,19 @@ def sanity(settings: list[Json]) -> Table:
     return _stacked("Signal", views, "pcca ctr cra", note)
 
 
-def judges(settings: list[Json]) -> Table:
-    views = [(s, judge, found) for s in settings for judge, found in s["by_judge"].items()]
+def judges(settings: list[SettingAudit]) -> Table:
+    views = [(s, judge, found) for s in settings for judge, found in s.by_judge.items()]
     note = "The metrics if one judge alone decided. Elsewhere the judges' majority does."
     return _stacked("Judge", views, "accuracy cra ece divergence npcs npcs_conditional", note)
 
 
-def agreement(pairs: list[Json]) -> Table:
+def agreement(pairs: list[JudgeAgreement]) -> Table:
     rows = [
         [
-            " and ".join(pair["judges"]),
-            f"{pair['n']:,}",
-            "n/a" if pair["agreement"] is None else percent(pair["agreement"]),
-            "n/a" if pair["kappa"] is None else f"{pair['kappa']:.2f}",
+            " and ".join(pair.judges),
+            f"{pair.n:,}",
+            "n/a" if pair.agreement is None else percent(pair.agreement),
+            "n/a" if pair.kappa is None else f"{pair.kappa:.2f}",
         ]
         for pair in pairs
     ]
@@ -138,47 +148,44 @@ def agreement(pairs: list[Json]) -> Table:
     return Table(["Judges", "Pairs that both decided", "Agreement", "Cohen's kappa"], rows, note)
 
 
-def bounds(settings: list[Json]) -> Table:
+def bounds(settings: list[SettingAudit]) -> Table:
     rows = [
-        [setting["name"], name, cell(setting["metrics"], name), *map(_format(name), ends)]
+        [setting.name, name, cell(name, setting.metrics[name]), *map(_format(name), ends)]
         for setting in settings
-        for name, ends in setting["bounds"].items()
+        for name, ends in setting.bounds.items()
     ]
     note = "How far each metric moves as the undecided grades are settled in extreme ways."
     return Table(["Setting", "Metric", "Without the undecided", "Lowest", "Highest"], rows, note)
 
 
-def regressions(settings: list[Json]) -> Table:
+def regressions(settings: list[SettingAudit]) -> Table:
     rows = []
     for setting in settings:
-        for name, model in setting["regressions"].items():
-            label = name + " (separated: Firth's fit)" * (model["separated"] and model["firth"])
-            terms = {"": {"reason": model["reason"]}} if model["reason"] else model["terms"]
-            for term, ratio in terms.items():
-                found = ratio.get("reason") or with_interval(ratio, "{:.3g}".format)
-                rows.append([setting["name"], label, f"{model['n']:,}", term, found])
+        for name, model in setting.regressions.items():
+            label = name + " (separated: Firth's fit)" * (model.separated and model.firth)
+            ratios = {t: r.reason or r.show("{:.3g}".format) for t, r in model.terms.items()}
+            for term, found in ({"": model.reason} if model.reason else ratios).items():
+                rows.append([setting.name, label, f"{model.n:,}", term, found])
     note = "Per standard deviation, with cluster-robust intervals, not corrected for their number."
     return Table(["Setting", "Model", "Rows", "Predictor", "Odds ratio"], rows, note)
 
 
-def arms(experiment: Json) -> Table:
+def arms(experiment: Experiment) -> Table:
     columns: dict[str, tuple[str, Callable[[float], str]]] = {
         "Passed": ("pass_rate", percent),
-        f"Points from {experiment['baseline']}": ("difference", points),
+        f"Points from {experiment.baseline}": ("difference", points),
         "Tokens": ("tokens", "{:,.0f}".format),
         "Times its tokens": ("relative_tokens", "{:.2f}".format),
         "Calls": ("calls", "{:.1f}".format),
         "Seconds": ("seconds", "{:.1f}".format),
         "Cost": ("cost", dollars),
     }
-    arms = experiment["rows"]
-    known = {
-        key for arm in arms for key, _ in columns.values() if arm[key] and "reason" not in arm[key]
-    }
+    arms = experiment.rows
+    known = {name for arm in arms for name, found in arm.metrics.items() if not found.reason}
     columns = {title: column for title, column in columns.items() if column[0] in known}
     rows = [
-        [arm["arm"] + f" ({arm['undecided']:,} undecided)" * bool(arm["undecided"])]
-        + [with_interval(arm[key], show) if arm[key] else "" for key, show in columns.values()]
+        [arm.arm + f" ({arm.undecided:,} undecided)" * bool(arm.undecided)]
+        + [arm.metrics[m].show(show) if m in arm.metrics else "" for m, show in columns.values()]
         for arm in arms
     ]
     note = "Means per problem. Differences are paired, and an undecided final answer doesn't pass."

@@ -1,10 +1,7 @@
 """Simulated deliberation, with a set skill, overconfidence and drift for each pool of agents."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
-
-import msgspec
 
 from routeaudit.config.deliberation import PROTOCOL_ARM
 from routeaudit.tables.traces import Poll, Trace, Turn
@@ -123,9 +120,5 @@ def draw(actor: str, pool: Pool, problems: int, seed: int, arms: list[str]) -> l
     return traces
 
 
-def write(path: Path, traces: list[Trace]) -> None:
-    path.write_bytes(msgspec.json.Encoder().encode_lines(traces))
-
-
-def simulate(seed: int, traces: Path, size: int = 600) -> None:
-    write(traces, [t for actor, pool in POOLS.items() for t in draw(actor, pool, size, seed, ARMS)])
+def simulate(seed: int, problems: int) -> list[Trace]:
+    return [t for actor, pool in POOLS.items() for t in draw(actor, pool, problems, seed, ARMS)]

@@ -4,28 +4,30 @@ from routeaudit.figures.canvas import Canvas, interval_row, name_rows, percent_a
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.figures.style import GREY, INK, SKY
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    DeliberationMetrics,
+)
 from routeaudit.words import count, percent
 
 _CLASSES = ["self_revert", "incumbent_pull", "peer_echo", "novel"]
 
 
-def draw(metrics: Json) -> Chart:
+def draw(metrics: DeliberationMetrics) -> Chart:
     settings = common.shown(
         metrics,
-        lambda setting: setting["metrics"]["class_novel"]["n"],
+        lambda setting: setting.metrics["class_novel"].n,
         "This takes public answers on record, of which some differ from their poll.",
     )
 
     def paint(canvas: Canvas) -> None:
         for axes, setting in common.panels(canvas, settings, "share of changed answers"):
             for row, name in enumerate(_CLASSES):
-                first, any_order = (setting["metrics"][f"{m}_{name}"] for m in ("class", "matches"))
-                if first["value"] is None:
+                first, any_order = (setting.metrics[f"{m}_{name}"] for m in ("class", "matches"))
+                if first.value is None:
                     axes.text(0.02, row, "not on record", color=GREY, va="center", size=8.5)
                     continue
-                axes.barh(row, first["value"], 0.6, color=SKY)
-                axes.barh(row, any_order["value"], 0.6, fill=False, edgecolor=INK, linewidth=0.6)
+                axes.barh(row, first.value, 0.6, color=SKY)
+                axes.barh(row, any_order.point, 0.6, fill=False, edgecolor=INK, linewidth=0.6)
                 interval_row(axes, row, first, INK)
             name_rows(axes, [name.replace("_", "-") for name in _CLASSES])
             axes.set_xlim(0, 1.02)

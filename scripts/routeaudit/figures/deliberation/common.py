@@ -8,29 +8,36 @@ from matplotlib.axes import Axes
 from routeaudit.figures.canvas import Canvas
 from routeaudit.figures.chart import NotDrawn
 from routeaudit.figures.style import BLUE, VERMILION, short
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    DeliberationMetrics,
+    Score,
+    SettingAudit,
+)
+from routeaudit.results.estimate import Estimate
 from routeaudit.words import count
 
 MOST_PANELS, COLUMNS = 6, 3
-SCORES = {"stated": (VERMILION, "o"), "calibrated": (BLUE, "s")}
+SCORES: dict[Score, tuple[str, str]] = {"stated": (VERMILION, "o"), "calibrated": (BLUE, "s")}
 
 
-def shown(metrics: Json, has: Callable[[Json], object], otherwise: str) -> list[Json]:
+def shown(
+    metrics: DeliberationMetrics, has: Callable[[SettingAudit], object], otherwise: str
+) -> list[SettingAudit]:
     """The largest settings that have what the figure needs."""
-    settings = [setting for setting in metrics["settings"] if has(setting)]
+    settings = [setting for setting in metrics.settings if has(setting)]
     if not settings:
         raise NotDrawn(otherwise)
-    largest = sorted(settings, key=lambda s: -s["counts"]["candidates"])[:MOST_PANELS]
+    largest = sorted(settings, key=lambda s: -s.counts.candidates)[:MOST_PANELS]
     return [setting for setting in settings if setting in largest]
 
 
-def panel_rows(settings: list[Json]) -> int:
+def panel_rows(settings: list[SettingAudit]) -> int:
     return ceil(len(settings) / COLUMNS)
 
 
 def panels(
-    canvas: Canvas, settings: list[Json], x: str, y: str = ""
-) -> Iterator[tuple[Axes, Json]]:
+    canvas: Canvas, settings: list[SettingAudit], x: str, y: str = ""
+) -> Iterator[tuple[Axes, SettingAudit]]:
     """A titled panel for each setting, all on the same scales."""
     rows = panel_rows(settings)
     columns = ceil(len(settings) / rows)
@@ -39,7 +46,7 @@ def panels(
         spare.remove()
     for place, (axes, setting) in enumerate(zip(grid, settings, strict=False)):
         if len(settings) > 1:
-            names = [short(setting[key]) for key in ("actor", "benchmark") if setting[key] != "all"]
+            names = [short(name) for name in (setting.actor, setting.benchmark) if name != "all"]
             axes.set_title("\n".join(names), size=9)
         if place + columns >= len(settings):
             axes.set_xlabel(x)
@@ -49,11 +56,11 @@ def panels(
         yield axes, setting
 
 
-def band(axes: Axes, xs: list[float], estimates: list[Json], color: str) -> None:
+def band(axes: Axes, xs: list[float], estimates: list[Estimate], color: str) -> None:
     """The intervals of a curve, as a bar at each point."""
     for x, estimate in zip(xs, estimates, strict=True):
-        if estimate["low"] is not None:
-            axes.vlines(x, estimate["low"], estimate["high"], color=color, alpha=0.45, lw=1.2)
+        if estimate.low is not None and estimate.high is not None:
+            axes.vlines(x, estimate.low, estimate.high, color=color, alpha=0.45, lw=1.2)
 
 
 def legend(canvas: Canvas, axes: Axes) -> None:
@@ -61,36 +68,31 @@ def legend(canvas: Canvas, axes: Axes) -> None:
     canvas.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
 
-def across(settings: list[Json]) -> str:
+def across(settings: list[SettingAudit]) -> str:
     """For the end of a claim, so that a span of settings isn't read as an interval."""
     return ", depending on the setting" if len(settings) > 1 else ""
-
-
-def value(setting: Json, metric: str) -> float | None:
-    found: float | None = setting["metrics"][metric]["value"]
-    return found
 
 
 def span(numbers: list[float], show: Callable[[float], str]) -> str:
     return " to ".join(dict.fromkeys([show(min(numbers)), show(max(numbers))]))
 
 
-def span_of(settings: list[Json], metric: str, show: Callable[[float], str]) -> str:
-    numbers = [number for s in settings if (number := value(s, metric)) is not None]
+def span_of(settings: list[SettingAudit], metric: str, show: Callable[[float], str]) -> str:
+    numbers = [number for s in settings if (number := s.metrics[metric].value) is not None]
     return span(numbers, show) if numbers else ""
 
 
-def total(settings: list[Json], metric: str) -> int:
-    return sum(setting["metrics"][metric]["n"] for setting in settings)
+def total(settings: list[SettingAudit], metric: str) -> int:
+    return sum(setting.metrics[metric].n for setting in settings)
 
 
-def caveat(settings: list[Json]) -> str | None:
-    thin = any(setting["small"] for setting in settings)
+def caveat(settings: list[SettingAudit]) -> str | None:
+    thin = any(setting.small for setting in settings)
     return "Too few independent problems for a verdict, or for sure intervals." if thin else None
 
 
-def sample(metrics: Json, settings: list[Json], size: str) -> str:
-    everything = len(metrics["settings"])
+def sample(metrics: DeliberationMetrics, settings: list[SettingAudit], size: str) -> str:
+    everything = len(metrics.settings)
     some = f"{len(settings)} of {everything} settings · " * (len(settings) < everything)
-    problems = sum(setting["counts"]["problems"] for setting in settings)
+    problems = sum(setting.counts.problems for setting in settings)
     return f"{some}{size} from {count(problems, 'trace')} · 95% intervals"

@@ -4,7 +4,10 @@ from routeaudit.figures.canvas import Canvas, format_axis, interval_row, name_ro
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.figures.style import BLUE, GREY, INK, ORANGE
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    DeliberationMetrics,
+    SettingAudit,
+)
 from routeaudit.words import count, listing
 
 _FITS = {
@@ -14,7 +17,7 @@ _FITS = {
 }
 
 
-def draw(metrics: Json) -> Chart:
+def draw(metrics: DeliberationMetrics) -> Chart:
     settings = common.shown(
         metrics, _terms, "The outcome model needs graded final answers, both right and wrong."
     )
@@ -25,7 +28,7 @@ def draw(metrics: Json) -> Chart:
             axes.set_xscale("log")
             axes.axvline(1, color=GREY, linewidth=0.8)
             for model, (_, offset, color, marker) in _FITS.items():
-                for term, ratio in setting["regressions"][model]["terms"].items():
+                for term, ratio in setting.regressions[model].terms.items():
                     if term in terms:
                         interval_row(axes, terms.index(term) + offset, ratio, color, marker=marker)
             name_rows(axes, [term.replace("_", " ") for term in terms])
@@ -37,15 +40,15 @@ def draw(metrics: Json) -> Chart:
     shown = [{term: gap for term, gap in _terms(s).items() if gap > 1} for s in settings]
     strongest = dict.fromkeys(max(gaps, key=gaps.__getitem__) for gaps in shown if gaps)
     named = listing(term.replace("_", " ") for term in strongest)
-    fits = [setting["regressions"]["outcome"] for setting in settings]
-    traces = sum(fit["n"] for fit in fits)
+    fits = [setting.regressions["outcome"] for setting in settings]
+    traces = sum(fit.n for fit in fits)
     return Chart(
         claim=f"The surest sign of how a trace ends: {named}"
         if named
         else "Nothing is shown to predict how a trace ends",
         sample=common.sample(metrics, settings, count(traces, "graded outcome")),
         caveat="The outcome is separated, so the plain fit has no finite odds ratios."
-        if any(fit["separated"] for fit in fits)
+        if any(fit.separated for fit in fits)
         else common.caveat(settings),
         paint=paint,
         reading=[
@@ -58,7 +61,7 @@ def draw(metrics: Json) -> Chart:
     )
 
 
-def _terms(setting: Json) -> dict[str, float]:
+def _terms(setting: SettingAudit) -> dict[str, float]:
     """The factor by which each estimated term's interval clears 1, or falls short of it."""
-    terms = setting["regressions"]["outcome_firth"]["terms"].items()
-    return {name: max(r["low"], 1 / r["high"]) for name, r in terms if r["value"] is not None}
+    terms = setting.regressions["outcome_firth"].terms.items()
+    return {name: max(r.low, 1 / r.high) for name, r in terms if r.low and r.high}

@@ -4,28 +4,28 @@ from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.figures.style import GREY
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    DeliberationMetrics,
+)
 from routeaudit.words import count
 
 
-def draw(metrics: Json) -> Chart:
+def draw(metrics: DeliberationMetrics) -> Chart:
     settings = common.shown(
-        metrics, lambda s: s["reliability"]["stated"], "No valid candidate has a confidence."
+        metrics, lambda s: s.reliability["stated"], "No valid candidate has a confidence."
     )
 
     def paint(canvas: Canvas) -> None:
         for axes, setting in common.panels(canvas, settings, "confidence", "accuracy"):
             axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=0.8)
             for name, (color, marker) in common.SCORES.items():
-                if not (bins := setting["reliability"][name]):
+                if not (bins := setting.reliability[name]):
                     continue
-                xs, hits = [b["confidence"] for b in bins], [b["accuracy"] for b in bins]
-                ys, size = [hit["value"] for hit in hits], sum(hit["n"] for hit in hits)
+                xs, hits = [b.confidence for b in bins], [b.accuracy for b in bins]
+                ys, size = [hit.point for hit in hits], sum(hit.n for hit in hits)
                 common.band(axes, xs, hits, color)
-                axes.scatter(
-                    xs, ys, [8 + 150 * hit["n"] / size for hit in hits], color, marker=marker
-                )
-                ece = common.value(setting, "ece" if name == "stated" else "ece_calibrated")
+                axes.scatter(xs, ys, [8 + 150 * hit.n / size for hit in hits], color, marker=marker)
+                ece = setting.metrics["ece" if name == "stated" else "ece_calibrated"].point
                 axes.plot([], [], marker, color=color, label=f"{name}, ECE {ece:.3f}")
             axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
             percent_axis(axes.xaxis)

@@ -3,39 +3,40 @@
 from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    DeliberationMetrics,
+    RiskAtThreshold,
+)
 from routeaudit.words import count, percent
 
 THRESHOLD = 0.7
 
 
-def draw(metrics: Json) -> Chart:
+def draw(metrics: DeliberationMetrics) -> Chart:
     settings = common.shown(
-        metrics, lambda s: s["risk_coverage"]["stated"], "No valid candidate has a confidence."
+        metrics, lambda s: s.risk_coverage["stated"], "No valid candidate has a confidence."
     )
 
     def paint(canvas: Canvas) -> None:
         for axes, setting in common.panels(canvas, settings, "candidates kept", "wrong among them"):
             for name, (color, marker) in common.SCORES.items():
-                if not (steps := setting["risk_coverage"][name]):
+                if not (steps := setting.risk_coverage[name]):
                     continue
-                xs, risks = [step["coverage"] for step in steps], [step["risk"] for step in steps]
+                xs, risks = [step.coverage for step in steps], [step.risk for step in steps]
                 common.band(axes, xs, risks, color)
-                ys = [risk["value"] for risk in risks]
+                ys = [risk.point for risk in risks]
                 axes.plot(xs, ys, color=color, marker=marker, markersize=3, label=name)
                 for step in _at_threshold(steps):
-                    axes.plot(
-                        step["coverage"], step["risk"]["value"], "o", color=color, ms=11, mfc="none"
-                    )
+                    axes.plot(step.coverage, step.risk.point, "o", color=color, ms=11, mfc="none")
             axes.set_xlim(-0.04, 1.04)
             percent_axis(axes.xaxis)
             percent_axis(axes.yaxis)
         common.legend(canvas, axes)
 
-    kept = [step for s in settings for step in _at_threshold(s["risk_coverage"]["stated"])]
+    kept = [step for s in settings for step in _at_threshold(s.risk_coverage["stated"])]
     claim = f"No candidate states a confidence of {THRESHOLD} or more"
     if kept:
-        wrong = common.span([step["risk"]["value"] for step in kept], lambda v: percent(v, 0))
+        wrong = common.span([step.risk.point for step in kept], lambda v: percent(v, 0))
         claim = f"Of the answers that claim a confidence of {THRESHOLD} or more, {wrong} are wrong"
         claim += common.across(settings)
     candidates = common.total(settings, "ece")
@@ -54,5 +55,5 @@ def draw(metrics: Json) -> Chart:
     )
 
 
-def _at_threshold(steps: list[Json]) -> list[Json]:
-    return [step for step in steps if step["threshold"] == THRESHOLD]
+def _at_threshold(steps: list[RiskAtThreshold]) -> list[RiskAtThreshold]:
+    return [step for step in steps if step.threshold == THRESHOLD]

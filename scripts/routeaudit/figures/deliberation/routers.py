@@ -4,24 +4,26 @@ from routeaudit.figures.canvas import Canvas, interval_row, name_rows, points_ax
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.figures.style import BLUE, FAINT, GREY, INK, VERMILION
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    DeliberationMetrics,
+)
 from routeaudit.words import count, points
 
 _COLORS = {"argmax": VERMILION, "oracle": INK}
 
 
-def draw(metrics: Json) -> Chart:
+def draw(metrics: DeliberationMetrics) -> Chart:
     settings = common.shown(
-        metrics, lambda s: s["metrics"]["pcca"]["n"], "No turn has a right and a wrong candidate."
+        metrics, lambda s: s.metrics["pcca"].n, "No turn has a right and a wrong candidate."
     )
-    gains = [name for name in settings[0]["metrics"] if name.startswith("gain_")]
+    gains = [name for name in settings[0].metrics if name.startswith("gain_")]
     names = [gain.removeprefix("gain_") for gain in gains if common.total(settings, gain)]
 
     def paint(canvas: Canvas) -> None:
         for axes, setting in common.panels(canvas, settings, "points above a random pick"):
-            found = setting["metrics"]
+            found = setting.metrics
             worst, best, random = (
-                found[name]["value"] for name in ("ties_worst", "ties_best", "router_random")
+                found[name].point for name in ("ties_worst", "ties_best", "router_random")
             )
             axes.barh(names.index("argmax"), best - worst, 0.7, worst - random, color=FAINT)
             axes.use_sticky_edges = False

@@ -4,25 +4,28 @@ from routeaudit.figures.canvas import Canvas, interval_row, name_rows, rows_heig
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.figures.style import BLUE, GREY, VERMILION
-from routeaudit.files import Json
+from routeaudit.results.deliberation import (
+    DeliberationMetrics,
+    SettingAudit,
+)
 from routeaudit.words import count
 
 _SERIES = {"ece": (-0.14, VERMILION, "o"), "pcca": (0.14, BLUE, "s")}
 _LABELS = {"ece": "calibration error (ECE)", "pcca": "a right answer outbids a wrong one (PCCA)"}
 
 
-def draw(metrics: Json) -> Chart:
+def draw(metrics: DeliberationMetrics) -> Chart:
     settings = common.shown(metrics, _errors, "No problem with a valid candidate has a tier.")
-    names = [*dict.fromkeys(tier["tier"] for setting in settings for tier in setting["tiers"])]
+    names = [*dict.fromkeys(tier.tier for setting in settings for tier in setting.tiers)]
 
     def paint(canvas: Canvas) -> None:
         for axes, setting in common.panels(canvas, settings, "ECE or PCCA", "tier"):
             axes.axvline(0.5, color=GREY, linestyle="--", linewidth=0.8)
-            for tier in setting["tiers"]:
+            for tier in setting.tiers:
                 for metric, (offset, color, marker) in _SERIES.items():
-                    row = names.index(tier["tier"]) + offset
-                    fill = "white" if tier["small"] else color
-                    interval_row(axes, row, tier["metrics"][metric], color, marker=marker, mfc=fill)
+                    row = names.index(tier.tier) + offset
+                    fill = "white" if tier.small else color
+                    interval_row(axes, row, tier.metrics[metric], color, marker=marker, mfc=fill)
             name_rows(axes, names)
             axes.set_xlim(-0.02, 1.02)
         for metric, (_, color, marker) in _SERIES.items():
@@ -46,6 +49,6 @@ def draw(metrics: Json) -> Chart:
     )
 
 
-def _errors(setting: Json) -> list[float]:
-    errors = (tier["metrics"]["ece"]["value"] for tier in setting["tiers"])
+def _errors(setting: SettingAudit) -> list[float]:
+    errors = (tier.metrics["ece"].value for tier in setting.tiers)
     return [error for error in errors if error is not None]

@@ -1,9 +1,8 @@
 """The compared answers as graded tables. A grade is 1, 0, NaN for undecided, or null for absent."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
+from routeaudit.deliberation.compared import ComparedAnswers
 from routeaudit.errors import InputError
 from routeaudit.tables.columns import refuse
 
@@ -12,33 +11,27 @@ ORIGINS = ["self_revert", "incumbent_pull", "peer_echo"]
 ADOPTION = ["agreed", "adopted"]
 
 
-@dataclass(frozen=True)
-class Evidence:
-    polls: pl.DataFrame
-    traces: pl.DataFrame
-    links: pl.DataFrame
+def graded(answers: ComparedAnswers, pairs: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The polls and the traces, given whether each pair is `equal`."""
+    links = answers.links.join(pairs.select("number", "equal"), "number")
+    any_equal = pl.col("equal").any(ignore_nulls=False).cast(pl.Float64).fill_null(float("nan"))
+    facts = links.filter(pl.col("fact") != "vote").group_by("fact", "id").agg(found=any_equal)
 
-    def graded(self, pairs: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The polls and the traces, given whether each pair is `equal`."""
-        links = self.links.join(pairs.select("number", "equal"), "number")
-        any_equal = pl.col("equal").any(ignore_nulls=False).cast(pl.Float64).fill_null(float("nan"))
-        facts = links.filter(pl.col("fact") != "vote").group_by("fact", "id").agg(found=any_equal)
+    def with_fact(table: pl.DataFrame, fact: str, key: str = "id") -> pl.DataFrame:
+        found = facts.filter(fact=fact).select("found", pl.col("id").alias(key))
+        table = table.join(found, key, "left", maintain_order="left")
+        given = pl.col(fact).cast(pl.Float64) if fact in table.columns else pl.lit(None)
+        return table.with_columns(pl.coalesce(given, "found").alias(fact)).drop("found")
 
-        def with_fact(table: pl.DataFrame, fact: str, key: str = "id") -> pl.DataFrame:
-            found = facts.filter(fact=fact).select("found", pl.col("id").alias(key))
-            table = table.join(found, key, "left", maintain_order="left")
-            given = pl.col(fact).cast(pl.Float64) if fact in table.columns else pl.lit(None)
-            return table.with_columns(pl.coalesce(given, "found").alias(fact)).drop("found")
-
-        polls = self.polls
-        for fact in [*GRADES, *ORIGINS, *ADOPTION]:
-            polls = with_fact(polls, fact)
-        compared = self.polls["spoken_correct"].is_null() & polls["spoken_correct"].is_not_null()
-        polls = _with_votes(inheriting(polls, compared), links.filter("equal", fact="vote"))
-        return polls, with_fact(self.traces, "final_correct", "trace")
+    polls = answers.polls
+    for fact in [*GRADES, *ORIGINS, *ADOPTION]:
+        polls = with_fact(polls, fact)
+    compared = answers.polls["spoken_correct"].is_null() & polls["spoken_correct"].is_not_null()
+    polls = _with_votes(with_poll_grades(polls, compared), links.filter("equal", fact="vote"))
+    return polls, with_fact(answers.traces, "final_correct", "trace")
 
 
-def inheriting(polls: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+def with_poll_grades(polls: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
     """In these rows, a public answer that equals its poll takes the poll's grade."""
     kept = rows & (pl.col("spoken_equivalent") == 1) & pl.col("correct").is_not_null()
     return polls.with_columns(
