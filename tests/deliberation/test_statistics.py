@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from scipy.optimize import minimize
 from scipy.special import expit
-from sklearn.isotonic import IsotonicRegression
+from scipy.stats import t
 
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.calibration import Isotonic, bin_of, ece_estimate
-from routeaudit.stats.regression import Logit, odds_ratios
+from routeaudit.stats.regression import firth_logit, odds_ratios
 
 
 def test_bins_are_closed_on_the_right():
@@ -44,13 +43,20 @@ def test_a_few_sure_hits_do_not_prove_calibration():
     assert ece_estimate(Bootstrap(30, 100, 0), np.ones(30), np.ones(30)).high > 0.1
 
 
-def test_the_isotonic_map_matches_scikit_learn():
+def test_the_isotonic_map_matches_the_max_min_formula():
     rng = np.random.default_rng(0)
-    confidence = rng.integers(10, 95, 500) / 100
+    confidence = rng.integers(2, 19, 500) / 20
     correct, grid = rng.random(500) < confidence**2, np.linspace(0, 1, 333)
+    levels = np.unique(confidence)
 
-    expected = IsotonicRegression(out_of_bounds="clip").fit(confidence, correct).predict(grid)
-    assert Isotonic.fit(confidence, correct)(grid) == pytest.approx(expected)
+    def accuracy(low, high):
+        return correct[(low <= confidence) & (confidence <= high)].mean()
+
+    fitted = [
+        max(min(accuracy(low, high) for high in levels[at:]) for low in levels[: at + 1])
+        for at in range(len(levels))
+    ]
+    assert Isotonic.fit(confidence, correct)(grid) == pytest.approx(np.interp(grid, levels, fitted))
 
 
 @pytest.fixture
@@ -61,30 +67,41 @@ def clustered():
     return x, (rng.random(600) < chance).astype(float), clusters
 
 
-def test_cluster_robust_odds_ratios_match_statsmodels(clustered):
+def log_likelihood(beta, x, y):
+    return (y * (x @ beta) - np.logaddexp(0, x @ beta)).sum()
+
+
+def information(beta, x):
+    return sum(p * (1 - p) * np.outer(row, row) for row, p in zip(x, expit(x @ beta), strict=True))
+
+
+def test_cluster_robust_odds_ratios_match_the_sandwich_formula(clustered):
     x, y, clusters = clustered
-    model = sm.Logit(y, sm.add_constant(np.column_stack([*x.values()])))
-    fit = model.fit(disp=0, cov_type="cluster", cov_kwds={"groups": clusters}, use_t=True)
+    design = np.column_stack([np.ones(600), *x.values()])
+    betas = minimize(lambda b: -log_likelihood(b, design, y), np.zeros(3), jac="3-point").x
+    residuals, bread = y - expit(design @ betas), np.linalg.inv(information(betas, design))
+    scores = [design[clusters == c].T @ residuals[clusters == c] for c in range(60)]
+    variance = 60 / 59 * 599 / 597 * bread @ sum(np.outer(s, s) for s in scores) @ bread
+    margins = t.ppf(0.975, 59) * np.sqrt(np.diag(variance))
 
     found, separated = odds_ratios(x | {"copy": 2 * x["a"], "flat": np.zeros(600)}, y, clusters)
 
     assert not separated
-    for name, beta, ends in zip(x, fit.params[1:], fit.conf_int()[1:], strict=True):
-        ours = [getattr(found[name], end) for end in ("value", "low", "high")]
-        assert ours == pytest.approx(np.exp([beta, *ends]))
+    for name, beta, margin in zip(x, betas[1:], margins[1:], strict=True):
+        ours = [found[name].value, found[name].low, found[name].high]
+        assert ours == pytest.approx(np.exp([beta, beta - margin, beta + margin]))
     assert found["copy"].value is found["flat"].value is None
 
 
 def test_firth_maximises_the_penalised_likelihood_under_separation():
-    x = sm.add_constant(np.linspace(-1, 1, 14))
+    x = np.column_stack([np.ones(14), np.linspace(-1, 1, 14)])
     y = (x[:, 1] > 0.2).astype(float)
 
     def loss(beta):
-        model = sm.Logit(y, x)
-        return -model.loglike(beta) - np.linalg.slogdet(-model.hessian(beta))[1] / 2
+        return -log_likelihood(beta, x, y) - np.linalg.slogdet(information(beta, x))[1] / 2
 
     expected = minimize(loss, [0, 0]).x
-    assert Logit.fit(x, y, firth=True).coefficients == pytest.approx(expected, abs=1e-3)
+    assert firth_logit(x, y, np.arange(14))[0] == pytest.approx(expected, abs=1e-3)
 
 
 def test_separation_is_reported_and_gives_no_absurd_ratio(clustered):

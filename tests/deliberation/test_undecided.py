@@ -1,6 +1,5 @@
 import polars as pl
 import pytest
-from sklearn.metrics import cohen_kappa_score
 
 # Forty problems where confidence routes well, and sixty whose top answer no rule can compare.
 SETTLED = [f"s{n},A,0.9,7,7\ns{n},B,0.2,8,7" for n in range(40)]
@@ -41,4 +40,5 @@ def test_judges_settle_by_majority_and_each_is_reported(audited, tmp_path):
     assert setting["metrics"]["accuracy"]["value"] == pytest.approx(130 / 180)
     assert [m["accuracy"]["value"] for m in setting["by_judge"].values()] == [0.75, 0.65]
     assert agreement["agreement"] == pytest.approx(40 / 60)
-    assert agreement["kappa"] == pytest.approx(cohen_kappa_score(*says.values()))
+    # By chance they would agree on 5/6 × 1/2 + 1/6 × 1/2 of the pairs.
+    assert agreement["kappa"] == pytest.approx((40 / 60 - 1 / 2) / (1 - 1 / 2))

@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from routeaudit.arrays import Floats, Ints
 from routeaudit.deliberation.ratios import CONFIDENCE, SCORED, VALID
 from routeaudit.stats.calibration import Isotonic
-from routeaudit.stats.regression import Logit, standardised
+from routeaudit.stats.regression import standardised
 
 FOLDS, MIN_PROBLEMS = 5, 10
 # A model with fewer graded candidates than this shares the whole pool's map.
@@ -47,13 +48,21 @@ def with_cross_fits(polls: pl.DataFrame, seed: int) -> pl.DataFrame:
             held, training = folds == fold, slim.filter(folds != fold)
             if training.select(SCORED.any()).item():
                 calibrated[held] = _mapped(slim.filter(held), fit_maps(training))
-                fit = Logit.fit(x[valid & ~held], correct[valid & ~held], ridge=1)
+                coefficients = _ridge_logit(x[valid & ~held], correct[valid & ~held])
                 # Rounded, so that the last bits of one processor's sums split no tie.
-                learned[held] = expit(x[held] @ fit.coefficients).round(10)
+                learned[held] = expit(x[held] @ coefficients).round(10)
     return polls.with_columns(
         calibrated=pl.when(SCORED).then(pl.Series(calibrated, nan_to_null=True)),
         learned=pl.when(VALID).then(pl.Series(learned, nan_to_null=True)),
     )
+
+
+def _ridge_logit(x: Floats, correct: Floats) -> Floats:
+    """The intercept is a column of `x`, so its penalty keeps it finite where all grades agree."""
+    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    # The library insists on both grades. Rows of zeros supply them, and don't move the fit.
+    model.fit(np.vstack([x, np.zeros((2, x.shape[1]))]), np.append(correct, [0, 1]))
+    return np.asarray(model.coef_[0])
 
 
 def _mapped(polls: pl.DataFrame, maps: dict[str, Isotonic]) -> Floats:

@@ -1,59 +1,59 @@
-"""Logistic regression: plain, ridged or with Firth's penalty, and with cluster-robust errors."""
+"""Odds ratios from a plain logit or from Firth's, with cluster-robust intervals."""
 
+import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, stdtrit
+from statsmodels.discrete.discrete_model import Logit  # type: ignore[import-untyped]
+from statsmodels.stats.sandwich_covariance import cov_cluster  # type: ignore[import-untyped]
 
-from routeaudit.arrays import Floats
+from routeaudit.arrays import Floats, Ints
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.normal import TAILS
 
 MIN_CLUSTERS = 10
 # Past this, the data gives only the direction of an odds ratio. Its size is the penalty's doing.
 MAX_ODDS_RATIO = 1000
-_STEPS, _FIRTH_STEPS, _LONGEST_STEP, _SETTLED = 30, 500, 5, 1e-8
+_FIRTH_STEPS, _LONGEST_STEP, _SETTLED = 500, 5, 1e-8
+
+Fit = tuple[Floats, Floats]
+"""The coefficients, and their sandwich errors with the usual correction for clusters (CR1)."""
 
 
-@dataclass(frozen=True)
-class Logit:
-    coefficients: Floats
-    converged: bool
-    """Without a penalty, Newton's method fails to settle only when the outcome is separated."""
-    information: Floats
-    residuals: Floats
+def plain_logit(x: Floats, y: Floats, clusters: Ints) -> Fit | None:
+    """None where the outcome is separated, which is when Newton's method fails to settle."""
+    # The library warns of separation in several ways, and the caller reports it in one.
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            fit = Logit(y, x).fit(disp=False, cov_type="cluster", cov_kwds={"groups": clusters})
+        except np.linalg.LinAlgError:
+            return None
+        return (fit.params, fit.bse) if fit.converged else None
 
-    @classmethod
-    def fit(cls, x: Floats, y: Floats, firth: bool = False, ridge: float = 0) -> "Logit":
-        beta, penalty = np.zeros(x.shape[1]), ridge * np.eye(x.shape[1])
-        for _ in range(_FIRTH_STEPS if firth else _STEPS):
-            fitted = expit(x @ beta)
-            weighted = x * (fitted * (1 - fitted))[:, None]
-            information, residuals = weighted.T @ x + penalty, y - fitted
-            curvature = information
-            if firth:
-                leverage = (weighted @ np.linalg.pinv(information) * x).sum(axis=1)
-                residuals = residuals + leverage * (0.5 - fitted)
-                curvature = information + (weighted * leverage[:, None]).T @ x
-            try:
-                step = np.linalg.solve(curvature, x.T @ residuals - penalty @ beta)
-            except np.linalg.LinAlgError:
-                break
-            if (length := np.abs(step).max()) < _SETTLED:
-                return cls(beta, True, information, residuals)
-            beta = beta + step * min(1, _LONGEST_STEP / length)
-        return cls(beta, False, information, residuals)
 
-    def errors(self, x: Floats, clusters: ArrayLike) -> Floats:
-        """Sandwich errors, with the usual correction for the number of clusters (CR1)."""
-        distinct, cluster = np.unique(clusters, return_inverse=True)
-        (rows, terms), groups = x.shape, len(distinct)
-        scores = np.array([np.bincount(cluster, column * self.residuals) for column in x.T])
-        influence = np.linalg.solve(self.information, scores)
-        correction = groups / (groups - 1) * (rows - 1) / (rows - terms)
-        return np.asarray(np.sqrt(correction * (influence**2).sum(axis=1)))
+def firth_logit(x: Floats, y: Floats, clusters: Ints) -> Fit | None:
+    """By hand, since neither statsmodels nor scikit-learn has Firth's penalty."""
+    beta = np.zeros(x.shape[1])
+    for _ in range(_FIRTH_STEPS):
+        fitted = expit(x @ beta)
+        weighted = x * (fitted * (1 - fitted))[:, None]
+        information = weighted.T @ x
+        covariance = np.linalg.pinv(information)
+        leverage = (weighted @ covariance * x).sum(axis=1)
+        residuals = y - fitted + leverage * (0.5 - fitted)
+        curvature = information + (weighted * leverage[:, None]).T @ x
+        try:
+            step = np.linalg.solve(curvature, x.T @ residuals)
+        except np.linalg.LinAlgError:
+            break
+        if (length := np.abs(step).max()) < _SETTLED:
+            sandwich = cov_cluster((x * residuals[:, None], covariance), clusters)
+            # Near separation the residuals vanish, and the sandwich with them.
+            return beta, np.sqrt(np.maximum(np.diag(sandwich), np.diag(covariance)))
+        beta = beta + step * min(1, _LONGEST_STEP / length)
+    return None
 
 
 def standardised(values: Floats) -> Floats:
@@ -66,7 +66,8 @@ def odds_ratios(
     predictors: Mapping[str, Floats], outcome: Floats, clusters: ArrayLike, firth: bool = False
 ) -> tuple[dict[str, Estimate], bool]:
     """Each predictor's odds ratio per unit, and whether the plain fit fails by separation."""
-    n, groups = len(outcome), len(np.unique(clusters))
+    distinct, cluster = np.unique(clusters, return_inverse=True)
+    n, groups = len(outcome), len(distinct)
 
     def none(reason: str) -> dict[str, Estimate]:
         return {name: Estimate.undefined(reason, n) for name in predictors}
@@ -80,16 +81,13 @@ def odds_ratios(
     for name, column in predictors.items():
         if np.linalg.matrix_rank(wider := np.column_stack([x, column]), rtol=1e-6) > x.shape[1]:
             x, kept = wider, [*kept, name]
-    fit = Logit.fit(x, outcome, firth)
-    if not fit.converged:
+    if not (fit := (firth_logit if firth else plain_logit)(x, outcome, cluster)):
         return none("the predictors separate the outcome, so the odds have no finite ratio"), True
 
-    errors = fit.errors(x, clusters)
-    if firth:  # Near separation the residuals vanish, and the sandwich with them.
-        errors = np.maximum(errors, np.sqrt(np.diag(np.linalg.inv(fit.information))))
+    coefficients, errors = fit
     margins = errors * stdtrit(groups - 1, TAILS[1])
     ratios = none("it is constant, or follows from the other predictors")
-    for name, beta, margin in zip(kept, fit.coefficients[1:], margins[1:], strict=True):
+    for name, beta, margin in zip(kept, coefficients[1:], margins[1:], strict=True):
         ratios[name] = _odds_ratio(beta, margin, n)
     return ratios, False
 
