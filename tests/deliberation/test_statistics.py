@@ -59,6 +59,12 @@ def test_the_isotonic_map_matches_the_max_min_formula():
     assert Isotonic.fit(confidence, correct)(grid) == pytest.approx(np.interp(grid, levels, fitted))
 
 
+def test_confidences_that_differ_only_by_rounding_share_a_knot():
+    fitted = Isotonic.fit([0.3, 0.1 + 0.2, 0.9], [0, 1, 1])
+
+    assert fitted.accuracy.tolist() == [0.5, 1]
+
+
 @pytest.fixture
 def clustered():
     rng, clusters = np.random.default_rng(0), np.arange(600) // 10

@@ -62,12 +62,11 @@ class Isotonic:
 
     @classmethod
     def fit(cls, confidence: ArrayLike, correct: ArrayLike) -> Self:
-        from scipy.optimize import isotonic_regression
+        # Imported late, since planning a live experiment loads this module and seldom fits a map.
+        from sklearn.isotonic import IsotonicRegression
 
-        levels, level, sizes = np.unique(confidence, return_inverse=True, return_counts=True)
-        fitted = isotonic_regression(np.bincount(level, np.asarray(correct)) / sizes, weights=sizes)
-        knots = np.union1d(fitted.blocks[:-1], fitted.blocks[1:] - 1)
-        return cls(levels[knots], fitted.x[knots])
+        fitted = IsotonicRegression().fit(np.asarray(confidence, float), correct)
+        return cls(fitted.X_thresholds_, fitted.y_thresholds_)
 
     def __call__(self, confidence: ArrayLike) -> Floats:
         return np.asarray(np.interp(np.asarray(confidence, float), self.confidence, self.accuracy))
