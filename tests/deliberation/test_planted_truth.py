@@ -154,6 +154,14 @@ def test_no_fit_sees_the_problem_that_it_scores():
     assert sizes["len"].to_list() == [size // 2 // FOLDS] * 2 * FOLDS
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("tiers", [[*"abcdefghij"], [None] * 10, [*"aaaaaaab", None, None]])
+def test_rare_or_missing_tiers_still_give_even_folds(tiers):
+    polls = pl.DataFrame({"trace": range(10), "tier": pl.Series(tiers, dtype=pl.String)})
+
+    assert np.bincount(problem_folds(polls, 2**40)).tolist() == [2] * FOLDS
+
+
 @pytest.mark.parametrize(
     ("untied", "said"), [(5, "rests on 5 independent"), (0, "Every turn ties")]
 )

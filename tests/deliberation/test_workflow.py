@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import grimp
 import polars as pl
 
 MANUAL = Path(__file__).parents[2] / "docs" / "deliberation.md"
@@ -41,3 +42,14 @@ def test_the_documented_logger_gives_a_report_and_settings_compare_nothing_again
     assert card["uncertainty"]["resamples"] == 100
     assert card["metrics"]["mean_confidence"]["value"] == 0.75
     assert (results / "tables/pairs.parquet").stat().st_mtime_ns == compared
+
+
+def test_a_change_to_the_audit_compares_nothing_again():
+    graph = grimp.build_graph("routeaudit", cache_dir=None)
+
+    used = graph.find_upstream_modules("routeaudit.workflow.jobs.compare_answers")
+
+    assert {name for name in used if "deliberation." in name or "results" in name} == {
+        "routeaudit.deliberation.compared",
+        "routeaudit.deliberation.equivalence",
+    }

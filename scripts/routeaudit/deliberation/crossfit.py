@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
 
 from routeaudit.arrays import Floats, Ints
 from routeaudit.deliberation.ratios import CONFIDENCE, SCORED, VALID
@@ -18,11 +19,17 @@ _MOST_LEVELS = 20
 
 
 def problem_folds(polls: pl.DataFrame, seed: int) -> Ints:
-    """Each row's fold. Problems are shuffled within their tier, and dealt out in turn."""
-    problems = polls.select("trace", "tier").unique(maintain_order=True)
-    lots = np.random.default_rng(seed).permutation(len(problems))
-    dealt = problems.with_columns(lot=lots).sort("tier", "lot").with_row_index("place")
-    return (polls.join(dealt, "trace", maintain_order="left")["place"] % FOLDS).to_numpy()
+    """Each row's fold of problems, stratified by tier. It takes `FOLDS` problems."""
+    _, first, problem = np.unique(polls["trace"], return_index=True, return_inverse=True)
+    tier = polls["tier"].rank("dense").fill_null(0).to_numpy()[first]
+    sizes = np.bincount(tier)
+    # A tier that is too small to reach every fold is split along with the largest.
+    strata = np.where(sizes[tier] >= FOLDS, tier, sizes.argmax())
+    splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=seed % 2**32)
+    folds = np.empty(len(first), int)
+    for fold, (_, held_out) in enumerate(splitter.split(first, strata)):
+        folds[held_out] = fold
+    return folds[problem]
 
 
 def fit_maps(polls: pl.DataFrame) -> dict[str, Isotonic]:
