@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from routeaudit.config.policy import Policy
 from scipy.stats import binom
 from tabulate import tabulate
 
@@ -19,7 +20,6 @@ from routeaudit.collect.until_decided.comparison import Pair, PairedComparison
 from routeaudit.collect.until_decided.decision import finding
 from routeaudit.collect.until_decided.stopping import differences, tasks_to_go, until_decided
 from routeaudit.config.collect import Collect
-from routeaudit.config.policy import Policy
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
 from routeaudit.stats.normal import wilson

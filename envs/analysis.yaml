@@ -29,6 +29,7 @@ dependencies:
       - filelock==4.7.0
       - flatbuffers==26.12.11
       - fonttools==4.69.1
+      - formulaic==1.2.2
       - fsspec==2026.9.0
       - gitdb==4.0.12
       - gitpython==3.2.1
@@ -43,6 +44,7 @@ dependencies:
       - humanfriendly==10.1
       - idna==3.22
       - immutables==0.21
+      - interface-meta==2.0.1
       - jinja2==3.1.6
       - joblib==1.6.0
       - jsonschema==4.26.0
@@ -62,6 +64,8 @@ dependencies:
       - numpy==2.6.0 ; python_full_version >= '3.12'
       - onnxruntime==1.32.0
       - packaging==25.0
+      - pandas==3.1.2
+      - patsy==1.0.3
       - pillow==13.0.0
       - platformdirs==4.16.0
       - polars==2.2.0
@@ -97,6 +101,7 @@ dependencies:
       - snakemake-interface-storage-plugins==4.4.1
       - sqlalchemy==2.0.59
       - sqlmodel==0.0.37
+      - statsmodels==0.15.0
       - sympy==1.14.0
       - tabulate==0.10.0
       - tenacity==9.2.1

@@ -46,6 +46,7 @@ dependencies:
       - filelock==4.7.0
       - flatbuffers==26.12.11
       - fonttools==4.69.1
+      - formulaic==1.2.2
       - frozenlist==1.8.0
       - fsspec==2026.9.0
       - ghapi==1.1.1
@@ -70,6 +71,7 @@ dependencies:
       - idna==3.22
       - immutables==0.21
       - importlib-metadata==8.9.0
+      - interface-meta==2.0.1
       - jinja2==3.1.6
       - jiter==0.21.0
       - jmespath==1.1.0
@@ -103,6 +105,7 @@ dependencies:
       - openai==3.77.0
       - packaging==25.0
       - pandas==3.1.2
+      - patsy==1.0.3
       - pillow==13.0.0
       - platformdirs==4.16.0
       - polars==2.2.0
@@ -153,6 +156,7 @@ dependencies:
       - soupsieve==4.1.6 ; python_full_version >= '3.11.5'
       - sqlalchemy==2.0.59
       - sqlmodel==0.0.37
+      - statsmodels==0.15.0
       - swebench==5.0.2
       - sympy==1.14.0
       - synchronicity==0.12.7

@@ -1,7 +1,6 @@
 """Numbers and lists as people read them. Messages, figures and the page all use these."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 SIMULATED = "Simulated data: evidence about no real model."
 
@@ -36,11 +35,3 @@ def listing(names: Iterable[str], most: int = 6) -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def with_interval(estimate: Mapping[str, Any], show: Callable[[float], str]) -> str:
-    if estimate["value"] is None:
-        return "n/a"
-    if estimate["low"] is None:
-        return show(estimate["value"])
-    return f"{show(estimate['value'])} ({show(estimate['low'])} to {show(estimate['high'])})"

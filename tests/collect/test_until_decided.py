@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 import yaml
+from routeaudit.config.policy import fingerprint
 
 from collect.live_study import scripted, toy_of
 from matrices import cells_of, scored
@@ -13,7 +14,6 @@ from routeaudit.collect.until_decided.batches import buy_until_decided
 from routeaudit.collect.until_decided.comparison import Pair, PairedComparison
 from routeaudit.collect.until_decided.decision import decision_of, finding
 from routeaudit.collect.until_decided.stopping import tasks_to_go, until_decided
-from routeaudit.config.policy import fingerprint
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
 from routeaudit.errors import InputError

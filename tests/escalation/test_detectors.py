@@ -5,15 +5,15 @@ from sklearn.metrics import roc_auc_score
 
 from escalation.made_up import QUICK, by_name, read, runs_in, steps_table, study
 from routeaudit.config.escalation import Escalation
+from routeaudit.escalation.cross_validation import Alarms, CrossValidation
 from routeaudit.escalation.detectors import DETECTORS, LEARNED
-from routeaudit.escalation.null import Shuffled, noise
+from routeaudit.escalation.null import PermutationNull, noise
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import FEATURES
 from routeaudit.escalation.status import decide
-from routeaudit.escalation.trial import Alarms, Trial
 from routeaudit.files import plain
-from routeaudit.simulated.trajectories import simulate
 from routeaudit.stats.shuffles import max_null
+from routeaudit.workflow.jobs.simulate_steps import simulate_steps
 
 NAMED = {detector.name: detector for detector in DETECTORS}
 
@@ -21,7 +21,7 @@ NAMED = {detector.name: detector for detector in DETECTORS}
 @pytest.fixture(scope="module")
 def simulated(tmp_path_factory):
     path = tmp_path_factory.mktemp("simulated") / "steps.parquet"
-    simulate(0, path, size=150)
+    simulate_steps(0, path, size=150)
     return pl.read_parquet(path)
 
 
@@ -48,9 +48,14 @@ def test_no_later_step_nor_the_grade_changes_a_prefix_score(simulated, detector)
     after = runs_in(table.with_columns(passed=grade ^ changed, run_cost=pl.when(changed).then(99)))
 
     def early(runs):
-        trial, own = Trial.of(detector, runs, QUICK), (runs.table["fold"] == 0).to_numpy()
-        alarms = trial.alarms[0.9].step[own].clip(max=cut + 1)
-        return trial.prefixes[runs.spread(own) & (runs.step <= cut)].tolist(), alarms.tolist()
+        validation, own = (
+            CrossValidation.of(detector, runs, QUICK),
+            (runs.table["fold"] == 0).to_numpy(),
+        )
+        alarms = validation.alarms[0.9].step[own].clip(max=cut + 1)
+        return validation.prefixes[
+            runs.per_step(own) & (runs.step <= cut)
+        ].tolist(), alarms.tolist()
 
     assert (before.lengths != after.lengths).any()
     assert early(before) == early(after)
@@ -98,20 +103,22 @@ def test_the_last_step_is_never_scored_and_only_later_spend_is_saved():
 
 def test_the_null_refits_the_same_learned_detector_that_raises_the_alarms(simulated):
     runs = runs_in(simulated)
-    trial = Trial.of(LEARNED, runs, QUICK)
+    validation = CrossValidation.of(LEARNED, runs, QUICK)
 
-    assert trial.scorer.held_out(runs.failed[None])[0] == pytest.approx(trial.scores, abs=1e-8)
+    assert validation.scorer.held_out(runs.failed[None])[0] == pytest.approx(
+        validation.scores, abs=1e-8
+    )
 
 
 def test_the_published_coefficients_give_the_learned_score(simulated):
     runs, metrics = runs_in(simulated), study(simulated)
-    (recipe,) = metrics["learned"]["by_model"].values()
+    (linear,) = metrics.learned.by_model.values()
 
     tallies = runs.steps.select(**FEATURES).to_numpy()
-    scores = recipe["offset"] + tallies @ [*recipe["coefficients"].values()]
+    scores = linear.offset + tallies @ [*linear.coefficients.values()]
 
     assert scores == pytest.approx(prefix_scores("learned", runs), abs=1e-7)
-    assert metrics["learned"]["brier"]["value"] < metrics["learned"]["brier_of_base_rate"]["value"]
+    assert metrics.learned.brier.value < metrics.learned.brier_of_base_rate.value
 
 
 def test_the_spend_baseline_matches_a_plain_loop():
@@ -131,19 +138,19 @@ def test_the_spend_baseline_matches_a_plain_loop():
 
     failed = [not run["passed"][0] for run in runs]
     expected = roc_auc_score(failed, np.round([*score.values()], 9))
-    assert row["auroc"]["value"] == pytest.approx(expected)
-    assert row["recall"]["value"] == pytest.approx(np.mean(caught)) != 0
-    assert row["spend_saved"]["value"] == pytest.approx(saved / spent)
+    assert row.auroc.value == pytest.approx(expected)
+    assert row.recall.value == pytest.approx(np.mean(caught)) != 0
+    assert row.spend_saved.value == pytest.approx(saved / spent)
 
 
 def test_a_planted_tell_is_found_and_without_one_a_baseline_leads():
     telling, silent = study(steps_table(tell=0.5)), study(steps_table())
 
-    assert {by_name(telling)[name]["status"] for name in ("repeated_failure", "learned")} == {"OK"}
-    assert telling["verdict"]["detector"] in ("repeated_failure", "learned")
-    assert by_name(silent)["repeated_failure"]["status"] == "NO_SKILL"
-    assert silent["verdict"]["detector"] in ("steps", "spend")
-    assert silent["controls"]["planted"]["beats_null"]
+    assert {by_name(telling)[name].status for name in ("repeated_failure", "learned")} == {"OK"}
+    assert telling.verdict.detector in ("repeated_failure", "learned")
+    assert by_name(silent)["repeated_failure"].status == "NO_SKILL"
+    assert silent.verdict.detector in ("steps", "spend")
+    assert silent.controls["planted"].beats_null
 
 
 @pytest.mark.parametrize("models", [("weak",), ("a", "b", "c")])
@@ -153,7 +160,7 @@ def test_where_only_length_tells_a_plain_null_is_fooled_and_ours_is_not(models):
         runs = runs_in(steps_table(120, seed, models))
         scorers = [noise(runs, seed), LEARNED.scorer(runs, 10)]
         for by_length, found in beaten.items():
-            shuffled = Shuffled.of(runs, by_length, 99, seed)
+            shuffled = PermutationNull.of(runs, by_length, 99, seed)
             found.append([max_null(shuffled.excess(s)[None], 0.05)[0][0] <= 0.05 for s in scorers])
 
     assert np.mean(beaten[False], axis=0).min() > 0.3
@@ -176,9 +183,9 @@ def test_shuffled_grades_are_rarely_ok():
     for seed in range(studies):
         shuffled = grades.with_columns(pl.col("passed").shuffle(seed))
         runs = runs_in(table.drop("passed").join(shuffled, "task"))
-        trials = [Trial.of(one, runs, QUICK) for one in DETECTORS if one.deployable]
-        verdicts = decide(trials, runs, 99, seed).by_detector.values()
-        passes += any(verdict["status"] == "OK" for verdict in verdicts)
+        validations = [CrossValidation.of(one, runs, QUICK) for one in DETECTORS if one.deployable]
+        decisions, _ = decide(validations, runs, 99, seed)
+        passes += any(decision.status == "OK" for decision in decisions.values())
 
     assert passes / studies <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / studies)
 
@@ -192,8 +199,8 @@ def test_a_tasks_runs_share_a_fold_and_count_once():
 
     assert runs_in(copies).table.select("task", "fold").n_unique() == 60
     for end in ("value", "low", "high"):
-        assert four_times["auroc"][end] == pytest.approx(once["auroc"][end])
-    bars = [row["null"]["auroc_to_beat"] for row in (once, four_times)]
+        assert getattr(four_times.auroc, end) == pytest.approx(getattr(once.auroc, end))
+    bars = [row.null.auroc_to_beat for row in (once, four_times)]
     assert bars[0] == pytest.approx(bars[1], abs=0.04)
 
 
@@ -203,17 +210,17 @@ def test_stamps_give_an_offline_status_on_the_runs_that_have_them(simulated):
     metrics = study(simulated.with_columns(stamp))
 
     row = by_name(metrics)["repeated_stamp_after_edit"]
-    assert row["status"] == "OK_OFFLINE_ONLY"
-    assert row["runs"] == simulated.filter(pl.col("group") != "atlas")["task"].n_unique()
-    assert metrics["verdict"]["detector"] != row["detector"]
+    assert row.status == "OK_OFFLINE_ONLY"
+    assert row.runs == simulated.filter(pl.col("group") != "atlas")["task"].n_unique()
+    assert metrics.verdict.detector != row.detector
 
 
 def test_one_altered_run_voids_every_result():
     metrics = study(steps_table(tell=0.5).with_columns(authentic=pl.col("task") != "t007"))
 
-    assert {row["status"] for row in metrics["detectors"]} == {"AUTHENTICITY_FAILED"}
-    assert all(row["auroc"]["value"] is None for row in metrics["detectors"])
-    assert "t007" in metrics["headline"]
+    assert {row.status for row in metrics.detectors} == {"AUTHENTICITY_FAILED"}
+    assert all(row.auroc.value is None for row in metrics.detectors)
+    assert "t007" in metrics.headline
 
 
 def test_the_order_of_rows_changes_nothing():
@@ -226,7 +233,7 @@ def test_a_running_total_given_as_a_step_cost_is_pointed_out():
     table, cost = steps_table(40), pl.col("cost")
 
     def doubts(costs):
-        found = study(table.with_columns(cost=costs))["warnings"]
+        found = study(table.with_columns(cost=costs)).warnings
         return [warning for warning in found if "running total" in warning]
 
     for totals in (cost.cum_sum(), cost.sum()):

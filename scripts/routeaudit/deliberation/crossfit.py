@@ -3,11 +3,13 @@
 import numpy as np
 import polars as pl
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
 
 from routeaudit.arrays import Floats, Ints
 from routeaudit.deliberation.ratios import CONFIDENCE, SCORED, VALID
 from routeaudit.stats.calibration import Isotonic
-from routeaudit.stats.regression import Logit, standardised
+from routeaudit.stats.regression import standardised
 
 FOLDS, MIN_PROBLEMS = 5, 10
 # A model with fewer graded candidates than this shares the whole pool's map.
@@ -17,11 +19,17 @@ _MOST_LEVELS = 20
 
 
 def problem_folds(polls: pl.DataFrame, seed: int) -> Ints:
-    """Each row's fold. Problems are shuffled within their tier, and dealt out in turn."""
-    problems = polls.select("trace", "tier").unique(maintain_order=True)
-    lots = np.random.default_rng(seed).permutation(len(problems))
-    dealt = problems.with_columns(lot=lots).sort("tier", "lot").with_row_index("place")
-    return (polls.join(dealt, "trace", maintain_order="left")["place"] % FOLDS).to_numpy()
+    """Each row's fold of problems, stratified by tier. It takes `FOLDS` problems."""
+    _, first, problem = np.unique(polls["trace"], return_index=True, return_inverse=True)
+    tier = polls["tier"].rank("dense").fill_null(0).to_numpy()[first]
+    sizes = np.bincount(tier)
+    # A tier that is too small to reach every fold is split along with the largest.
+    strata = np.where(sizes[tier] >= FOLDS, tier, sizes.argmax())
+    splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=seed % 2**32)
+    folds = np.empty(len(first), int)
+    for fold, (_, held_out) in enumerate(splitter.split(first, strata)):
+        folds[held_out] = fold
+    return folds[problem]
 
 
 def fit_maps(polls: pl.DataFrame) -> dict[str, Isotonic]:
@@ -47,13 +55,21 @@ def with_cross_fits(polls: pl.DataFrame, seed: int) -> pl.DataFrame:
             held, training = folds == fold, slim.filter(folds != fold)
             if training.select(SCORED.any()).item():
                 calibrated[held] = _mapped(slim.filter(held), fit_maps(training))
-                fit = Logit.fit(x[valid & ~held], correct[valid & ~held], ridge=1)
+                coefficients = _ridge_logit(x[valid & ~held], correct[valid & ~held])
                 # Rounded, so that the last bits of one processor's sums split no tie.
-                learned[held] = expit(x[held] @ fit.coefficients).round(10)
+                learned[held] = expit(x[held] @ coefficients).round(10)
     return polls.with_columns(
         calibrated=pl.when(SCORED).then(pl.Series(calibrated, nan_to_null=True)),
         learned=pl.when(VALID).then(pl.Series(learned, nan_to_null=True)),
     )
+
+
+def _ridge_logit(x: Floats, correct: Floats) -> Floats:
+    """The intercept is a column of `x`, so its penalty keeps it finite where all grades agree."""
+    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    # The library insists on both grades. Rows of zeros supply them, and don't move the fit.
+    model.fit(np.vstack([x, np.zeros((2, x.shape[1]))]), np.append(correct, [0, 1]))
+    return np.asarray(model.coef_[0])
 
 
 def _mapped(polls: pl.DataFrame, maps: dict[str, Isotonic]) -> Floats:

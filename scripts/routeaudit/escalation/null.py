@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Bools, Floats, Ints
-from routeaudit.escalation.detectors import Fixed, Scorer
-from routeaudit.escalation.learned import Learned
+from routeaudit.escalation.detectors import FixedScorer, Scorer
+from routeaudit.escalation.learned import LearnedScorer
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import FEATURES
+from routeaudit.results.escalation import NullBand
 from routeaudit.stats.curves import curves
 from routeaudit.stats.normal import TAILS
 from routeaudit.stats.ranking import auroc
@@ -24,14 +25,14 @@ CURVES_IN_A_BAND = 200
 
 
 @dataclass(frozen=True)
-class Shuffled:
+class PermutationNull:
     """The real grades, then shuffles of them."""
 
     failed: Bools
     strata: Ints
 
     @classmethod
-    def of(cls, runs: Runs, by_length: bool, permutations: int, seed: int) -> "Shuffled":
+    def of(cls, runs: Runs, by_length: bool, permutations: int, seed: int) -> "PermutationNull":
         """A task trades grades with one that the same models ran, for about as long if asked.
 
         A run's highest score grows with its length, as its chance of failing does, so even noise
@@ -51,12 +52,13 @@ class Shuffled:
     def excess(self, scorer: Scorer) -> Floats:
         return excess_auroc(scorer.held_out(self.failed), self.failed, self.strata)
 
-    def band(self, scorer: Scorer) -> Floats:
-        """Where 95% of the shuffles' curves lie, as (curve, edge, point)."""
+    def band(self, scorer: Scorer) -> NullBand:
+        """Where 95% of the shuffles' curves lie."""
         failed = self.failed[1 : 1 + CURVES_IN_A_BAND]
         scores = np.broadcast_to(scorer.held_out(failed), failed.shape)
         drawn = [curves(*pair) for pair in zip(scores, failed, strict=True)]
-        return np.quantile(drawn, TAILS, axis=0).swapaxes(0, 1)
+        low, high = np.quantile(drawn, TAILS, axis=0).round(4).tolist()
+        return NullBand(roc=(low[0], high[0]), precision=(low[1], high[1]))
 
     def auroc(self, scorer: Scorer) -> float:
         return float(auroc(scorer.held_out(self.failed[:1]), self.failed[0])[0])
@@ -70,10 +72,12 @@ def _strata(units: pl.DataFrame) -> Ints:
 
 def noise(runs: Runs, seed: int) -> Scorer:
     """A detector that knows nothing. It must not beat the null."""
-    return Fixed(runs, np.random.default_rng([seed, 1]).random(len(runs.step)))
+    return FixedScorer(runs, np.random.default_rng([seed, 1]).random(len(runs.step)))
 
 
 def planted(runs: Runs, seed: int) -> Scorer:
     """The learned detector, given one more tally that does tell. It must beat the null."""
     hint = np.random.default_rng([seed, 2]).normal(10 + PLANTED_GAP * runs.failed)
-    return Learned(runs, runs.steps.select(**FEATURES, planted=pl.Series(runs.spread(hint))))
+    return LearnedScorer(
+        runs, runs.steps.select(**FEATURES, planted=pl.Series(runs.per_step(hint)))
+    )

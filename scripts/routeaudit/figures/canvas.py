@@ -15,6 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
 from routeaudit.figures.style import GREY, INK, short
+from routeaudit.results.estimate import Estimate
 
 ROW_HEIGHT = 0.26
 # Offsets to try, in points: right of the mark first, then around it, then farther out.
@@ -125,15 +126,13 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.tick_params(axis="y", length=0)
 
 
-def interval_row(
-    axes: Axes, row: float, estimate: Mapping[str, Any], color: str, **mark: Any
-) -> None:
+def interval_row(axes: Axes, row: float, estimate: Estimate, color: str, **mark: Any) -> None:
     """An estimate as a dot, on the line of its interval."""
-    if estimate["low"] is not None:
-        axes.hlines(row, estimate["low"], estimate["high"], color=color, linewidth=1.6)
-    if estimate["value"] is not None:
+    if estimate.low is not None:
+        axes.hlines(row, *estimate.ends, color=color, linewidth=1.6)
+    if estimate.value is not None:
         mark.setdefault("marker", "o")
-        axes.plot(estimate["value"], row, color=color, markersize=5.5, **mark)
+        axes.plot(estimate.value, row, color=color, markersize=5.5, **mark)
 
 
 def format_axis(axis: Axis, show: Callable[[float], str]) -> None:

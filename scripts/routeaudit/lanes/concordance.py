@@ -9,7 +9,7 @@ import numpy as np
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.noninferiority import Pairs, holm
 from routeaudit.stats.normal import TAILS
-from routeaudit.words import count, percent, points, with_interval
+from routeaudit.words import count, percent, points
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Concordance:
         finding = "The providers differ." if self.flagged else "No difference is shown."
         return (
             f"{self.first} and {self.second} agree on {percent(self.agreement)} of "
-            f"{count(self.difference['n'], 'task')}, and the first's pass rate less the second's "
-            f"is {with_interval(self.difference, points)} points. {finding}"
+            f"{count(self.difference.n, 'task')}, and the first's pass rate less the second's "
+            f"is {self.difference.show(points)} points. {finding}"
         )
 
 

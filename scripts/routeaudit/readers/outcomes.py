@@ -33,7 +33,7 @@ def read_outcomes(
     remarks: Sequence[str] = (),
 ) -> tuple[pl.DataFrame, OutcomeSummary]:
     """`made` holds the product's own tables, such as a ledger's, and `remarks` their warnings."""
-    parts = [_read(source, models) for source in sources]
+    parts = [read_source(source, models) for source in sources]
     cells = pl.concat(map(conform, [*(table for table, _ in parts), *made]))
     warnings, notes = [*(note for _, found in parts for note in found), *remarks], []
     where = listing(str(source.location) for source in sources)
@@ -81,7 +81,8 @@ def read_outcomes(
     return cells.drop("file", "row", "simulated"), summary
 
 
-def _read(source: Source, models: list[str]) -> tuple[pl.DataFrame, list[str]]:
+def read_source(source: Source, models: list[str]) -> tuple[pl.DataFrame, list[str]]:
+    """One source's rows, unchecked, and any warnings."""
     if isinstance(source, FrameSource):
         return read_outcome_table(source, models), []
     path = fetch(source)

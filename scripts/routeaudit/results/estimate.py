@@ -1,12 +1,11 @@
 """The one shape of every estimate."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 
 @dataclass(frozen=True)
-class Estimate(Mapping[str, Any]):
+class Estimate:
     """A value with its 95% interval, from `n` units. An undefined one says why."""
 
     value: float | None
@@ -66,12 +65,3 @@ class Estimate(Mapping[str, Any]):
         if self.low is None or self.high is None:
             return number(self.value)
         return f"{number(self.value)} ({number(self.low)} to {number(self.high)})"
-
-    def __getitem__(self, name: str) -> Any:
-        return vars(self)[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return (name for name in vars(self) if name != "reason" or self.reason)
-
-    def __len__(self) -> int:
-        return len([*iter(self)])

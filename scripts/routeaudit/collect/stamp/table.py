@@ -13,7 +13,7 @@ from routeaudit.errors import InputError
 from routeaudit.files import read_text, write_json
 from routeaudit.ledger.store import RESTORE
 from routeaudit.readers.agent_steps import steps_of
-from routeaudit.readers.mini_swe_agent import Run
+from routeaudit.readers.mini_swe_agent import Trajectory
 from routeaudit.sandbox.diffs import changes_source
 from routeaudit.tables.export import write_csv
 from routeaudit.tables.steps import FAILURE, INFRA, SCHEMA, conform
@@ -67,7 +67,7 @@ def _steps(state: ChallengeState, bought: StoredRun, replay: Stamps) -> pl.DataF
     messages = transcript.trajectory["messages"]
     name = " ".join(filter(None, [run.model, run.arm, f"#{run.replicate + 1}"]))
     table = steps_of(
-        Run(path, run.task, run.model, passed, run.cost, run.calls, None, messages), name
+        Trajectory(path, run.task, run.model, passed, run.cost, run.calls, None, messages), name
     )
     if len(table) != run.steps:
         raise InputError(path, f"this run has {run.steps} steps, but {len(table)} replies", RESTORE)

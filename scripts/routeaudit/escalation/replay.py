@@ -1,0 +1,192 @@
+"""What stopping on an alarm and handing the task to a stronger model solves and costs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from routeaudit.arrays import Bools, Floats
+from routeaudit.config.escalation import Escalation
+from routeaudit.errors import InputError, suggest
+from routeaudit.escalation.cross_validation import Alarms, CrossValidation
+from routeaudit.escalation.headline import handover_sentence
+from routeaudit.results.escalation import (
+    AlarmValue,
+    Difference,
+    Handover,
+    HandoverStatus,
+    PolicyValue,
+    PolicyValues,
+    Rival,
+    TunedAlarmValue,
+    UntestedHandover,
+)
+from routeaudit.results.estimate import Estimate
+from routeaudit.stats.bootstrap import Bootstrap, percentile
+
+# A model that ran only where another failed would make any hand-over look good.
+MIN_COVERAGE = 0.9
+MIN_HANDOVERS = 10
+
+
+class Untested(Exception):
+    """The evidence can't support a replay. The message says why."""
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Per run."""
+
+    passed: Floats
+    cost: Floats
+
+
+def first_attempts(
+    outcomes: pl.DataFrame, default_arms: dict[str, str], strong_model: str | None
+) -> pl.DataFrame | None:
+    """Each model's outcome on each task, on its default arm, where the cost is known."""
+    if not default_arms:
+        return None
+    if strong_model and strong_model not in default_arms:
+        problem = f"'{strong_model}' has no outcomes in this study"
+        raise InputError("escalation.strong_model", problem, suggest(strong_model, default_arms))
+    default = pl.col("arm") == pl.col("model").replace_strict(default_arms, default=None)
+    cells = outcomes.filter(default, replicate=0)
+    return cells.select("task", "model", "passed", "cost").drop_nulls()
+
+
+def replay_handovers(
+    validations: list[CrossValidation], cells: pl.DataFrame, settings: Escalation, seed: int
+) -> list[Handover | UntestedHandover]:
+    """For each model that has runs, the most runs first. The first detector is the one judged."""
+    models = validations[0].runs.table["model"].value_counts()
+    handovers: list[Handover | UntestedHandover] = []
+    for model in models.sort("count", "model", descending=True)["model"]:
+        try:
+            handovers.append(_handover(model, validations, cells, settings, seed))
+        except Untested as reason:
+            sentence = f"No hand-over from {model} can be replayed: {reason}."
+            handovers.append(UntestedHandover(model=model, reason=str(reason), sentence=sentence))
+    return handovers
+
+
+def _handover(
+    model: str,
+    validations: list[CrossValidation],
+    cells: pl.DataFrame,
+    settings: Escalation,
+    seed: int,
+) -> Handover:
+    runs = validations[0].runs.table
+    own = runs.filter(pl.col("model") == model).drop_nulls("cost")
+    if not own["cost"].sum():
+        raise Untested("its runs have no cost")
+    name = _stronger(own, cells.filter(pl.col("model") != model), settings.strong_model)
+    shared = own.join(cells.filter(model=name), "task", suffix="_strong", maintain_order="left")
+    weak, strong = (
+        Outcomes(*shared.select(f"passed{side}", f"cost{side}").cast(pl.Float64).to_numpy().T)
+        for side in ("", "_strong")
+    )
+    replay = Replay(weak, strong, Bootstrap(shared["task"].to_numpy(), settings.resamples, seed))
+    swept = {}
+    for validation in validations:
+        kept = validation.runs.table["index"].is_in(shared["index"].implode()).to_numpy()
+        if kept.sum() == len(shared):
+            swept[validation.detector.name] = {
+                r: replay.on(a, kept) for r, a in validation.alarms.items()
+            }
+    detector = validations[0].detector.name
+    policies = PolicyValues(
+        never=replay.value(replay.rivals["never"]),
+        after_run=replay.value(replay.rivals["after_run"]),
+        strong=replay.value(replay.rivals["strong"]),
+        on_alarm=swept[detector][settings.false_alarm_rate],
+    )
+    status = _status(policies.on_alarm)
+    return Handover(
+        model=model,
+        status=status,
+        strong_model=name,
+        detector=detector,
+        runs=len(shared),
+        policies=policies,
+        by_rate={
+            each: [TunedAlarmValue(**vars(value), target=rate) for rate, value in rates.items()]
+            for each, rates in swept.items()
+        },
+        sentence=handover_sentence(model, name, policies, status),
+    )
+
+
+def _stronger(own: pl.DataFrame, cells: pl.DataFrame, named: str | None) -> str:
+    """The named model, else the one that adds most passes on these tasks, the cheaper on a tie."""
+    if named:
+        cells = cells.filter(model=named)
+    gain = pl.col("passed").mean() - pl.col("passed_weak").mean()
+    rivals = (
+        cells.join(own.select("task", passed_weak="passed"), "task")
+        .group_by("model")
+        .agg(pl.len(), gain=gain.round(12), cost=pl.col("cost").mean().round(12))
+        .filter(pl.col("len") >= MIN_COVERAGE * len(own))
+        .sort("gain", "cost", "model", descending=[True, False, False])
+    )
+    if rivals.is_empty():
+        who = f"{named} doesn't have" if named else "no other model has"
+        raise Untested(f"{who} an outcome and a cost for {MIN_COVERAGE:.0%} of its tasks")
+    if rivals["gain"][0] <= 0:
+        raise Untested(f"{named or 'the best other model'} solves no more of its tasks")
+    return str(rivals["model"][0])
+
+
+@dataclass(frozen=True)
+class Replay:
+    weak: Outcomes
+    strong: Outcomes
+    bootstrap: Bootstrap
+
+    @cached_property
+    def rivals(self) -> dict[Rival, Outcomes]:
+        after_run = self._handed_over(self.weak.passed == 0, 0)
+        return {"never": self.weak, "after_run": after_run, "strong": self.strong}
+
+    def on(self, alarms: Alarms, kept: Bools) -> AlarmValue:
+        stopped = alarms.raised[kept]
+        value = self.value(self._handed_over(stopped, alarms.saved[kept]))
+        return AlarmValue(**vars(value), handovers=int(stopped.sum()))
+
+    def value(self, played: Outcomes) -> PolicyValue:
+        return PolicyValue(
+            pass_rate=self.bootstrap.rate(played.passed),
+            cost=self.bootstrap.mean(played.cost),
+            against={
+                name: Difference(
+                    pass_rate=self.bootstrap.difference(played.passed - rival.passed),
+                    cost=self.bootstrap.mean(played.cost - rival.cost),
+                )
+                for name, rival in self.rivals.items()
+            },
+            over_mix=self._over_mix(played),
+        )
+
+    def _handed_over(self, stopped: Bools, saved: Floats | float) -> Outcomes:
+        """The strong model starts afresh, and is billed in full."""
+        passed = np.where(stopped, self.strong.passed, self.weak.passed)
+        return Outcomes(passed, self.weak.cost - saved + stopped * self.strong.cost)
+
+    def _over_mix(self, played: Outcomes) -> Estimate:
+        weak, runs = self.weak, len(played.passed)
+        extras = [(p.passed - weak.passed, p.cost - weak.cost) for p in (played, self.strong)]
+        columns = np.array([*extras[0], *extras[1], np.ones(runs)])
+        sums = np.column_stack([columns.sum(axis=1), self.bootstrap.sums(*columns)])
+        passes, cost, strong_passes, strong_cost, size = sums
+        share = np.divide(cost, strong_cost, out=np.ones_like(cost), where=strong_cost > 0)
+        gains = (passes - share.clip(0, 1) * strong_passes) / size
+        return percentile(gains[0], gains[1:], runs)
+
+
+def _status(alarm: AlarmValue) -> HandoverStatus:
+    """Handing over pays where it beats the mix, which needs no detector."""
+    if alarm.handovers < MIN_HANDOVERS:
+        return "UNDECIDED"
+    return "PASS" if alarm.over_mix.above(0) else "FAIL" if alarm.over_mix.below(0) else "UNDECIDED"
