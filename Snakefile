@@ -21,6 +21,7 @@ STAGES = {
     "stamp": study.collect,
     "deliberate": study.deliberate,
     "judges": study.judges and "deliberation" in study.parts,
+    "ledger": not wire.live,
     "outcomes": "routing" in study.parts,
     "tasks": True,
     "routing": "routing" in study.parts,

@@ -9,6 +9,7 @@ from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.progress import Progress
 from routeaudit.config.study import Study
 from routeaudit.files import HOME
+from routeaudit.ledger.kinds import RUN
 from routeaudit.llm.charge import Charge
 from routeaudit.tables.toy import toys
 
@@ -46,4 +47,4 @@ def fill(experiment: CodingExperiment) -> None:
             run = runs.AgentRun(
                 task=state.task, price=state.offer(cell).price, **cell._asdict(), **same
             )
-            experiment.ledger.put(runs.RUN, state.identity(cell), run.model_dump(mode="json"))
+            experiment.ledger.put(RUN, state.identity(cell), run.model_dump(mode="json"))

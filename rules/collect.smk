@@ -3,32 +3,29 @@
 from os import getpid
 from time import time_ns
 
-from routeaudit.config.source import Source
 from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.progress import Progress
 from routeaudit.collect.requirements import require_live
-from routeaudit.tables.challenges import TOY, spec_files
-from routeaudit.workflow.archive import packable
+from routeaudit.config.source import Source
+from routeaudit.tables.challenge_files import spec_files
 
-CODING = CodingExperiment.of(study)
-PROGRESS = Progress(CODING)
 COLLECT = RESULTS / "collect"
-# The toy challenges come with the workflow, so an archive has them already.
-SPECS = [] if str(study.collect.challenges) == TOY else spec_files(study.collect.challenges)
+CODING = CodingExperiment.of(study)
+# Only input functions ask it anything, so the ledger isn't read until a job needs it.
+PROGRESS = Progress(CODING)
+LEDGER_STATE = wire.ledger_state("collect", PROGRESS.files, due=lambda: PROGRESS.due)
+
+SPECS = spec_files(study.collect.challenges)
 SPECS += [study.collect.tasks] if isinstance(study.collect.tasks, Path) else []
-# Changes when the study's records do. A rule that reads the ledger takes it as an input.
-LEDGER_STATE = HISTORY.with_suffix(".ledger")
-DUE = PROGRESS.due if wire.live else []
-BOUGHT = [COLLECT / "batches"] if CODING.comparison else [COLLECT / f"{s.task}.done" for s in DUE]
-CODING_SOURCES = [Source(path=path) for path in SPECS]
+SPEC_SOURCES = [Source(path=path) for path in SPECS]
+CODING_SOURCES = [*SPEC_SOURCES]
 CODING_SOURCES += [Source(path=path) for path in study.routing.policies if CODING.comparison]
 CODING_SOURCES += [Source(path=study.collect.overlay)] if study.collect.lanes else []
 
 if wire.live:
     require_live(study.collect)
-    PLACE = {state.task: place for place, state in enumerate(PROGRESS.states)}
-    PICTURED = {state.task for state in PROGRESS.states if state.challenge.multimodal}
-    TEXT_FIRST = [COLLECT / f"{state.task}.done" for state in DUE if state.task not in PICTURED]
+    PLACE = {challenge.instance_id: place for place, challenge in enumerate(CODING.challenges)}
+    PICTURED = {challenge.instance_id for challenge in CODING.challenges if challenge.multimodal}
     CORES = workflow.resource_settings.cores or study.collect.batch  # A cluster may set none.
 
     rule preflight:
@@ -44,7 +41,7 @@ if wire.live:
             wire.conda("live")
         params:
             **wire.job(
-                "collect.coding.jobs:open_run",
+                "workflow.jobs.preflight:preflight",
                 experiment=CODING,
                 outcomes=study.outcomes,
                 spends=True,
@@ -56,7 +53,12 @@ if wire.live:
 
     rule buy_challenge:
         input:
-            lambda wildcards: TEXT_FIRST if wildcards.task in PICTURED else [],
+            # Challenges with pictures wait for those without.
+            lambda wildcards: (
+                [COLLECT / f"{s.task}.done" for s in PROGRESS.due if s.task not in PICTURED]
+                if wildcards.task in PICTURED
+                else []
+            ),
             run_id=rules.preflight.output.run_id,
         output:
             done=COLLECT / "{task}.done",
@@ -67,7 +69,10 @@ if wire.live:
             wire.conda("live")
         params:
             **wire.job(
-                "collect.coding.jobs:buy_challenge", experiment=CODING, owner=getpid(), spends=True
+                "workflow.jobs.buy_challenge:buy_challenge",
+                experiment=CODING,
+                owner=getpid(),
+                spends=True,
             ),
         shell:
             RUN_JOB
@@ -84,7 +89,7 @@ if wire.live:
         threads: study.collect.batch
         params:
             **wire.job(
-                "collect.until_decided.batches:buy_until_decided",
+                "workflow.jobs.buy_until_decided:buy_until_decided",
                 experiment=CODING,
                 owner=getpid(),
                 workers=min(study.collect.batch, CORES),
@@ -93,33 +98,30 @@ if wire.live:
         shell:
             RUN_JOB
 
-
-if DUE:
-
     rule close_run:
         input:
-            BOUGHT,
+            lambda wildcards: (
+                [COLLECT / "batches"]
+                if CODING.comparison and PROGRESS.due
+                else [COLLECT / f"{state.task}.done" for state in PROGRESS.due]
+            ),
         output:
-            saved=LEDGER_STATE,
+            state=LEDGER_STATE.next,
         log:
             wire.log("close_run"),
         localrule: True
         conda:
             wire.conda("analysis")
         params:
-            **wire.job("collect.coding.remarks:close_run", experiment=CODING, spends=True),
+            **wire.job("workflow.jobs.close_run:close_run", experiment=CODING, spends=True),
         shell:
             RUN_JOB
-
-else:
-    PROGRESS.write_state(LEDGER_STATE)
 
 
 rule export_ledger:
     input:
         HISTORY,
         LEDGER_STATE,
-        ancient(PROGRESS.files() if wire.archiving and packable(CODING.ledger.root) else []),
     output:
         outcomes=COLLECT / "outcomes.parquet",
         tasks=COLLECT / "tasks.parquet",
@@ -130,7 +132,7 @@ rule export_ledger:
         wire.conda("analysis")
     params:
         **wire.job(
-            "collect.coding.export:export",
+            "workflow.jobs.export_ledger:export_ledger",
             reads=CODING_SOURCES,
             experiment=CODING,
         ),
@@ -157,7 +159,7 @@ if CODING.comparison:
             wire.conda("analysis")
         params:
             **wire.job(
-                "collect.until_decided.decision:write_decision",
+                "workflow.jobs.decide:write_decision",
                 reads=CODING_SOURCES,
                 experiment=CODING,
             ),

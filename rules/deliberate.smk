@@ -1,15 +1,14 @@
 # Money buys ledger records, never a rule's output, so deleting or forcing outputs costs nothing.
 
 from os import getpid
-from time import time_ns
 
-from routeaudit.collect.deliberation.holdings import RUN, Holdings
-from routeaudit.ledger.store import Ledger
 from routeaudit.collect.requirements import require_live
-from routeaudit.workflow.archive import packable
+from routeaudit.ledger.kinds import DELIBERATION as RUN_RECORDS
+from routeaudit.ledger.store import Ledger
 
-RUNS = Holdings(Ledger(study.deliberate.ledger), RUN)
-RUNS_STATE = HISTORY.with_suffix(".runs")
+RUNS_STATE = wire.ledger_state(
+    "deliberate", lambda: Ledger(study.deliberate.ledger).paths(RUN_RECORDS)
+)
 EXPERIMENT = {
     "registry": study.known_models,
     "answer_format": study.deliberation.answer_format,
@@ -24,26 +23,22 @@ if wire.live:
             HISTORY,
             ancient(wire.evidence(study.deliberate.problems)),
         output:
-            state=RUNS_STATE,
+            state=RUNS_STATE.folder / "{state}",
         log:
-            wire.log("buy_runs"),
+            wire.log("buy_runs/{state}"),
         conda:
             wire.conda("live")
         params:
             **wire.job(
-                "collect.deliberation.jobs:buy_runs",
+                "workflow.jobs.buy_runs:buy_runs",
+                reads=study.deliberate.problems,
                 spends=True,
                 owner=getpid(),
                 experiment=EXPERIMENT | {"settings": study.deliberate},
                 study=study.study,
             ),
-            # Every live run tries again whatever the last one left undone.
-            started=time_ns(),
         shell:
             RUN_JOB
-
-else:
-    RUNS.write_state(RUNS_STATE)
 
 
 rule write_traces:
@@ -51,7 +46,6 @@ rule write_traces:
         HISTORY,
         RUNS_STATE,
         ancient(wire.evidence(study.deliberate.problems)),
-        ancient([*map(packable, RUNS.files())] if wire.archiving else []),
     output:
         traces=RESULTS / "deliberate/traces.jsonl",
         remarks=RESULTS / "deliberate/remarks.json",
@@ -61,7 +55,7 @@ rule write_traces:
         wire.conda("analysis")
     params:
         **wire.job(
-            "collect.deliberation.traces:write_traces",
+            "workflow.jobs.write_traces:write_traces",
             reads=study.deliberate.problems,
             experiment=EXPERIMENT | {"settings": study.deliberate.for_reading()},
             study=study.study,

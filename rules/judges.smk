@@ -1,16 +1,13 @@
 # LLM judges of the pairs of answers that the audit's own comparison leaves undecided.
 
 from os import getpid
-from time import time_ns
 
-from routeaudit.collect.deliberation.holdings import VERDICT, Holdings
-from routeaudit.ledger.store import Ledger
 from routeaudit.collect.requirements import require_live
-from routeaudit.workflow.archive import packable
+from routeaudit.ledger.kinds import VERDICT
+from routeaudit.ledger.store import Ledger
 
 JUDGES = study.judges.following(study.deliberate or study.collect)
-VERDICTS = Holdings(Ledger(JUDGES.ledger), VERDICT)
-VERDICTS_STATE = HISTORY.with_suffix(".verdicts")
+VERDICTS_STATE = wire.ledger_state("judges", lambda: Ledger(JUDGES.ledger).paths(VERDICT))
 UNDECIDED = RESULTS / "tables/undecided.parquet"
 
 if wire.live:
@@ -20,32 +17,27 @@ if wire.live:
         input:
             undecided=UNDECIDED,
         output:
-            state=VERDICTS_STATE,
+            state=VERDICTS_STATE.folder / "{state}",
         log:
-            wire.log("buy_verdicts"),
+            wire.log("buy_verdicts/{state}"),
         conda:
             wire.conda("live")
         params:
             **wire.job(
-                "collect.deliberation.jobs:buy_verdicts",
+                "workflow.jobs.buy_verdicts:buy_verdicts",
                 spends=True,
                 owner=getpid(),
                 settings=JUDGES,
                 registry=study.known_models,
                 study=study.study,
             ),
-            started=time_ns(),
         shell:
             RUN_JOB
-
-else:
-    VERDICTS.write_state(VERDICTS_STATE)
 
 
 rule write_verdicts:
     input:
         VERDICTS_STATE,
-        ancient([*map(packable, VERDICTS.files())] if wire.archiving else []),
         undecided=UNDECIDED,
     output:
         verdicts=RESULTS / "tables/verdicts.parquet",
@@ -56,7 +48,7 @@ rule write_verdicts:
         wire.conda("analysis")
     params:
         **wire.job(
-            "collect.deliberation.judging:write_verdicts",
+            "workflow.jobs.write_verdicts:write_verdicts",
             settings={"models": JUDGES.models, "ledger": JUDGES.ledger},
             registry=study.known_models,
             study=study.study,

@@ -2,11 +2,10 @@
 
 
 STAMPS = RESULTS / "stamps"
-SPEC_SOURCES = [Source(path=path) for path in SPECS]
 REPLAYED = []
 
 if study.stamp:
-    REPLAYED = sorted(state.task for state in PROGRESS.states)
+    REPLAYED = sorted(challenge.instance_id for challenge in CODING.challenges)
 
     rule check_replay:
         input:
@@ -20,7 +19,7 @@ if study.stamp:
             wire.conda("live")
         params:
             **wire.job(
-                "collect.stamp.replay:check_replay",
+                "workflow.jobs.stamp:check_replay",
                 reads=SPEC_SOURCES,
                 experiment=CODING,
                 settings=study.stamp,
@@ -39,7 +38,7 @@ if study.stamp:
             wire.conda("live")
         params:
             **wire.job(
-                "collect.stamp.replay:stamp_challenge", experiment=CODING, settings=study.stamp
+                "workflow.jobs.stamp:stamp_challenge", experiment=CODING, settings=study.stamp
             ),
         shell:
             RUN_JOB
@@ -61,7 +60,7 @@ rule export_steps:
         wire.conda("analysis")
     params:
         **wire.job(
-            "collect.stamp.table:export_steps",
+            "workflow.jobs.export_steps:export_steps",
             reads=SPEC_SOURCES,
             experiment=CODING,
             stamps=STAMPS / "challenges" if study.stamp else None,

@@ -43,13 +43,6 @@ def write_json(path: Path, document: object) -> None:
     path.write_text(text + "\n", encoding="utf-8")
 
 
-def write_if_changed(path: Path, text: str) -> None:
-    """Leaves the file's date alone otherwise, so that nothing downstream goes stale."""
-    if not path.exists() or path.read_text(encoding="utf-8") != text:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-
-
 def plain(value: Any) -> Any:
     """The value in JSON's types, with floats rounded. A field left at a default of None goes."""
     if is_dataclass(value):

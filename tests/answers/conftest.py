@@ -3,10 +3,10 @@ import json
 import pytest
 
 from routeaudit.collect.deliberation.experiment import Experiment
-from routeaudit.collect.deliberation.jobs import buy_runs
-from routeaudit.collect.deliberation.traces import write_traces
 from routeaudit.config.registry import Price
 from routeaudit.llm.scripted import Answer, ScriptedServer
+from routeaudit.workflow.jobs.buy_runs import buy_runs
+from routeaudit.workflow.jobs.write_traces import write_traces
 
 PRICE = {"input": 1, "output": 2}
 

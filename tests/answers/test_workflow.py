@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 import yaml
 
-from routeaudit.collect.deliberation.judging import read_verdict
+from routeaudit.collect.judges.questions import read_verdict
 from routeaudit.files import HOME
 
 

@@ -7,8 +7,6 @@ import polars as pl
 import yaml
 
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.export import export
-from routeaudit.collect.coding.jobs import buy_challenge, open_run
 from routeaudit.collect.coding.progress import Progress
 from routeaudit.collect.coding.prompts import SUBMIT
 from routeaudit.config.registry import Price
@@ -17,6 +15,9 @@ from routeaudit.files import read_json
 from routeaudit.ledger.journal import Journal
 from routeaudit.llm.scripted import Answer
 from routeaudit.tables.toy import toys
+from routeaudit.workflow.jobs.buy_challenge import buy_challenge
+from routeaudit.workflow.jobs.export_ledger import export_ledger
+from routeaudit.workflow.jobs.preflight import preflight
 
 KEY = "sk-planted-5f1c9a7e3b2d4086"
 PRICES = {
@@ -94,13 +95,13 @@ class LiveStudy:
     def buy(self):
         """The paying jobs, one after another, in this process."""
         experiment, run_id = self.experiment, self.folder / "run_id"
-        open_run(experiment, [], run_id)
+        preflight(experiment, [], run_id)
         for challenge in experiment.challenges:
             buy_challenge(experiment, challenge.instance_id, run_id, self.folder / "done")
 
     def tables(self):
         paths = [self.folder / name for name in ("outcomes", "tasks", "remarks")]
-        export(self.experiment, *paths)
+        export_ledger(self.experiment, *paths)
         return pl.read_parquet(paths[0]), pl.read_parquet(paths[1]), " ".join(read_json(paths[2]))
 
     @property

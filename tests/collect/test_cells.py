@@ -9,7 +9,6 @@ from dataclasses import replace
 import pytest
 
 from collect.live_study import scripted, step_of, toy_of
-from routeaudit.collect.coding.jobs import buy_challenge, open_run
 from routeaudit.collect.coding.prompts import SUBMIT
 from routeaudit.collect.validation import inspect
 from routeaudit.config.source import Source
@@ -17,6 +16,8 @@ from routeaudit.errors import InputError
 from routeaudit.llm.faults import Halt
 from routeaudit.llm.scripted import Answer
 from routeaudit.tables.toy import toys
+from routeaudit.workflow.jobs.buy_challenge import buy_challenge
+from routeaudit.workflow.jobs.preflight import preflight
 
 pytestmark = pytest.mark.sandboxed
 
@@ -232,7 +233,7 @@ def test_cells_that_the_study_already_has_are_not_bought(study):
     table = study.folder / "mine.csv"
     table.write_text(f"task,model,passed\n{study.experiment.challenges[0].instance_id},weak,1\n")
     with pytest.raises(InputError, match="already has"):
-        open_run(study.experiment, [Source(path=table)], study.folder / "run_id")
+        preflight(study.experiment, [Source(path=table)], study.folder / "run_id")
     assert not study.server.requests
 
 
@@ -256,7 +257,7 @@ def test_a_job_stops_buying_once_its_workflow_is_gone(solo):
         return scripted()(request)
 
     solo.server.respond, experiment, run_id = respond, solo.experiment, solo.folder / "run_id"
-    open_run(experiment, [], run_id)
+    preflight(experiment, [], run_id)
     with pytest.raises(Halt, match="was stopped"):
         buy_challenge(
             experiment, experiment.challenges[0].instance_id, run_id, run_id, workflow.pid

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from collect.live_study import PRICES, scripted, toy_of
-from routeaudit.collect.coding.jobs import client_for
+from routeaudit.collect.coding.buying import client_for
 from routeaudit.config.registry import Price
 from routeaudit.errors import InputError
 from routeaudit.files import read_json

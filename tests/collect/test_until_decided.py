@@ -8,8 +8,6 @@ import yaml
 
 from collect.live_study import scripted, toy_of
 from matrices import cells_of, scored
-from routeaudit.collect.coding.jobs import open_run
-from routeaudit.collect.until_decided.batches import buy_until_decided
 from routeaudit.collect.until_decided.comparison import Pair, PairedComparison
 from routeaudit.collect.until_decided.decision import decision_of, finding
 from routeaudit.collect.until_decided.stopping import tasks_to_go, until_decided
@@ -19,6 +17,8 @@ from routeaudit.config.routing import Routing
 from routeaudit.errors import InputError
 from routeaudit.files import read_json
 from routeaudit.llm.scripted import Answer
+from routeaudit.workflow.jobs.buy_until_decided import buy_until_decided
+from routeaudit.workflow.jobs.preflight import preflight
 
 pytestmark = pytest.mark.sandboxed
 
@@ -44,7 +44,7 @@ def trial(study):
 
 
 def buy(study):
-    open_run(study.experiment, [], study.folder / "run_id")
+    preflight(study.experiment, [], study.folder / "run_id")
     buy_until_decided(study.experiment, 4, study.folder / "run_id", study.folder / "done")
     return decision_of(study.progress)
 

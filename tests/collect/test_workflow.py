@@ -19,10 +19,10 @@ import psutil
 import pytest
 
 from collect.live_study import KEY, scripted, toy_of
-from routeaudit.collect.coding.jobs import open_run
 from routeaudit.collect.validation import inspect
 from routeaudit.files import digest, files_under, read_json
 from routeaudit.llm.scripted import Answer
+from routeaudit.workflow.jobs.preflight import preflight
 
 pytestmark = pytest.mark.sandboxed
 
@@ -116,8 +116,10 @@ def test_a_live_run_needs_a_budget_and_a_good_key(routeaudit, study):
 
 
 def test_scoring_a_ledger_imports_nothing_of_the_live_extra():
-    modules = "coding.export coding.progress coding.remarks coding.plan validation".split()
-    code = "".join(f"import routeaudit.collect.{name}\n" for name in modules)
+    modules = ["collect.coding.plan", "collect.validation"]
+    jobs = "export_ledger close_run export_steps write_traces write_verdicts".split()
+    modules += [f"workflow.jobs.{job}" for job in jobs]
+    code = "".join(f"import routeaudit.{name}\n" for name in modules)
     code += "import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"filelock", "httpx", "minisweagent", "psutil", "swebench", "tenacity"} & {*loaded}
@@ -148,9 +150,9 @@ def test_runs_killed_at_random_moments_lose_nothing_and_buy_nothing_twice(routea
     study.server.respond = respond
     study.collect["sample_size"] = 12
     experiment, run_id = study.experiment, study.folder / "run_id"
-    open_run(experiment, [], run_id)
+    preflight(experiment, [], run_id)
     job = [sys.executable, "-m", "routeaudit.workflow.job"]
-    job.append("routeaudit.collect.coding.jobs:buy_challenge")
+    job.append("routeaudit.workflow.jobs.buy_challenge:buy_challenge")
     workflow = [Path(sys.executable).with_name("routeaudit"), *RUN, "--live", "--cores", "1"]
     kills, finished = 0, {}
     while kills < 22:

@@ -8,7 +8,7 @@ import pytest
 
 from routeaudit.sandbox.grading import grade
 from routeaudit.sandbox.workspace import open_workspace
-from routeaudit.tables.challenges import load_challenges
+from routeaudit.tables.challenge_files import load_challenges
 
 pytestmark = pytest.mark.sandboxed
 

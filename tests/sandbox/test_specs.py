@@ -10,7 +10,8 @@ import pytest
 from routeaudit.errors import InputError
 from routeaudit.files import HOME
 from routeaudit.sandbox.grader import Grader
-from routeaudit.tables.challenges import Challenge, load_challenge, load_challenges, nested_order
+from routeaudit.tables.challenge_files import load_challenge, load_challenges
+from routeaudit.tables.challenges import Challenge, nested_order
 
 
 def test_written_toys_load_as_the_same_challenges(routeaudit, tmp_path):

@@ -9,15 +9,15 @@ import yaml
 
 from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.progress import Progress
-from routeaudit.collect.coding.runs import TRANSCRIPT
-from routeaudit.collect.stamp.replay import check_replay, stamp_challenge
-from routeaudit.collect.stamp.table import export_steps
 from routeaudit.config.stamp import Stamp
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.files import HOME
+from routeaudit.ledger.kinds import TRANSCRIPT
 from routeaudit.sandbox.grading import grade
 from routeaudit.tables.toy import toys
+from routeaudit.workflow.jobs.export_steps import export_steps
+from routeaudit.workflow.jobs.stamp import check_replay, stamp_challenge
 
 pytestmark = pytest.mark.sandboxed
 

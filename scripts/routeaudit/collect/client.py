@@ -1,26 +1,25 @@
 """The metered client, through which every paid call goes."""
 
+import sys
 import threading
 from collections.abc import Iterator
-from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import ExitStack, contextmanager
-from typing import Self, TypeVar
+from typing import Self
 
 import psutil
 
 from routeaudit.collect.lane_gate import LaneGate
 from routeaudit.collect.purchase import Purchase
+from routeaudit.collect.shortfall import spending
 from routeaudit.config.lanes import Overlay
 from routeaudit.config.registry import Offer, Registry
 from routeaudit.config.spending import Spending
 from routeaudit.files import Json, digest
-from routeaudit.ledger.budget import POLL_SECONDS, Budget, file_lock, new_id
+from routeaudit.ledger.budget import Budget, file_lock, new_id
 from routeaudit.ledger.store import Ledger
 from routeaudit.llm.endpoint import Endpoint
 from routeaudit.llm.faults import STOPPED
 from routeaudit.llm.scripted import Responder, ScriptedServer, say_ok
-
-Result = TypeVar("Result")
 
 
 class Client(ExitStack):
@@ -65,17 +64,9 @@ class Client(ExitStack):
             threading.Thread(target=watch, args=[psutil.Process(owner)], daemon=True).start()
         return self
 
-    def results(self, jobs: list[Future[Result]]) -> list[Result]:
-        """Wait for buying threads. Ctrl-C reaches only this one, so it halts the others."""
-        try:
-            # Polls, since polars' signal handler keeps Ctrl-C from ending an untimed wait.
-            while (state := wait(jobs, POLL_SECONDS, FIRST_EXCEPTION)).not_done:
-                for job in state.done:
-                    job.result()
-            return [job.result() for job in jobs]
-        except BaseException:
-            self.budget.halt(STOPPED)
-            raise
+    def print_spending(self) -> None:
+        with self.budget.locked() as journal:
+            print(spending(journal, self.budget.cap, self.budget.run), file=sys.stderr)
 
     def endpoint(self, offer: Offer) -> Endpoint:
         name = str(offer.model.provider)

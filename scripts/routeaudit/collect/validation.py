@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from routeaudit.collect.coding import runs
-from routeaudit.collect.coding.runs import RUN, AgentRun
+from routeaudit.collect.coding.runs import AgentRun
 from routeaudit.errors import InputError
 from routeaudit.files import digest
 from routeaudit.ledger.journal import Journal
+from routeaudit.ledger.kinds import RUN
 from routeaudit.ledger.store import Ledger, Record
 from routeaudit.ledger.tape import replies_on
 from routeaudit.words import count, dollars

@@ -56,7 +56,7 @@ def main(args: Namespace) -> int:
 def _candidates(args: Namespace) -> Candidates:
     from routeaudit.readers.fetch import fetch
     from routeaudit.readers.swebench_rows import DATASETS
-    from routeaudit.tables.challenges import TOY, load_challenge, load_challenges
+    from routeaudit.tables.challenge_files import TOY, load_challenge, load_challenges
 
     path = Path(args.source).expanduser()
     if args.source == TOY:

@@ -11,7 +11,7 @@ from uuid import uuid4
 from filelock import FileLock, Timeout
 
 from routeaudit.errors import InputError
-from routeaudit.ledger.journal import CallDetails, Forecast, Journal, Reservation
+from routeaudit.ledger.journal import CallDetails, Forecast, Hold, Journal, Reservation
 from routeaudit.ledger.store import Ledger
 from routeaudit.llm.charge import Charge
 from routeaudit.llm.faults import BudgetStop, Halt
@@ -81,32 +81,32 @@ class Budget:
                 self.note("charge", call=call, **charge.as_json())
 
     @contextmanager
-    def hold(self, task: str, forecast: Callable[[Journal], Forecast]) -> Iterator[None]:
+    def hold(self, task: str, forecast: Callable[[Journal], Forecast]) -> Iterator[Hold]:
         """Begin a task once its likely cost fits beside that of the tasks under way."""
-        while not self._admit(task, forecast):
+        while not (hold := self._admit(task, forecast)):
             time.sleep(POLL_SECONDS)
         ended = False
         try:
-            yield
+            yield hold
             ended = True
         finally:
             self.note("release", task=task, ended=ended)
 
-    def _admit(self, task: str, forecast: Callable[[Journal], Forecast]) -> bool:
+    def _admit(self, task: str, forecast: Callable[[Journal], Forecast]) -> Hold | None:
         with self.locked() as journal:
             self.check_halt()
             likely = forecast(journal)
             others = [hold for hold in journal.holds.values() if self._is_alive(hold.worker)]
             if any(other.task == task for other in others):
-                return False
+                return None
             # Skipping ahead to a task that happens to be cheap would bias the sample.
             if likely.cost and self.run in journal.budget_stops:
                 raise BudgetStop
             if others and not self.affords(likely.cost + sum(o.amount for o in others)):
-                return False
+                return None
             self.require(likely)
             self.note("hold", task=task, worker=self._worker, amount=likely.cost)
-            return True
+            return journal.holds[task]
 
     def require(self, likely: Forecast) -> None:
         """A mere guess refuses nothing: one task goes ahead alone, and measures the cost."""

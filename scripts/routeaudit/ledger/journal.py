@@ -56,6 +56,8 @@ class Hold:
     worker: str
     amount: float
     """What it is still expected to cost."""
+    charged: float = 0
+    """What its calls are known to have cost so far."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +145,7 @@ class Journal:
             self._lost.append(charge.cost)
         if call.task and (hold := self.holds.get(call.task)):
             hold.amount = max(0, hold.amount - charge.cost)
+            hold.charged += charge.cost if charge.is_known else 0
         if charge.billed and charge.estimated:
             self._billed[call.model] += charge.billed
             self._estimated[call.model] += charge.estimated

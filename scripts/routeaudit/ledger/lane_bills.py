@@ -3,10 +3,10 @@
 from routeaudit.config.lanes import Lane
 from routeaudit.config.registry import Offer
 from routeaudit.files import Json
+from routeaudit.ledger.kinds import LANE_BILL
 from routeaudit.ledger.store import Ledger
 from routeaudit.words import dollars
 
-KIND = "lane_bill"
 BILLED_REMEDY = (
     "Take it out of `collect.lanes`. If it is free again, give it a new `version` in the overlay."
 )
@@ -14,11 +14,11 @@ BILLED_REMEDY = (
 
 def record_bill(ledger: Ledger, offer: Offer, lane: Lane, call: str, billed: float) -> None:
     body = {"call": call, "billed": billed, "entitlement": lane.entitlement}
-    ledger.put(KIND, _identity(offer), body)
+    ledger.put(LANE_BILL, _identity(offer), body)
 
 
 def bill_of(ledger: Ledger, offer: Offer) -> str | None:
-    if not (record := ledger.get(KIND, _identity(offer))):
+    if not (record := ledger.get(LANE_BILL, _identity(offer))):
         return None
     return f"it billed {dollars(record.body['billed'])} for a reply on {record.created[:10]}"
 

@@ -6,14 +6,14 @@ Reading takes no lock and needs no library.
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
 
 from routeaudit.errors import InputError
-from routeaudit.files import Json, digest, read_json
+from routeaudit.files import Json, digest, files_under, read_json
 
 FORMAT = 1
 RESTORE = "Restore it from a copy: the ledger's files are never edited."
@@ -93,6 +93,11 @@ class Ledger:
     def records(self, kind: str) -> Iterator[Record]:
         return map(Record.read, self.paths(kind))
 
+    def files(self) -> list[Path]:
+        """All but locks and drafts, so that a copy can be validated and resumed."""
+        parts = sorted(path for path in self.root.glob("*") if path.name != "locks")
+        return [file for part in parts for file in files_under(part) if file.name[0] != "."]
+
     def journal(self, study: str) -> Path:
         return self.root / "journals" / f"{study}.jsonl"
 
@@ -107,3 +112,8 @@ class Ledger:
 
     def lock(self, name: str) -> Path:
         return self.root / "locks" / f"{name}.lock"
+
+
+def fingerprint(files: Iterable[Path]) -> str:
+    """Of some of a ledger's files. Each is written once or only grows, so none need be read."""
+    return digest([(file.name, file.stat().st_size) for file in files])

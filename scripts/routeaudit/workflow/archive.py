@@ -13,11 +13,13 @@ from routeaudit.config.source import Source
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.files import HOME, PACKAGE, files_under
-from routeaudit.tables.challenges import load_challenges
+from routeaudit.ledger.store import Ledger
+from routeaudit.tables.challenge_files import load_challenges
+from routeaudit.tables.toy import TOY_FILE
 
 WORKFLOW_COPY = Path("routeaudit-workflow")
 _WORKFLOW = "LICENSE Makefile README.md Snakefile config envs profiles pyproject.toml rules"
-_EXAMPLE_PROBLEMS = HOME / "config" / "problems.csv"
+_BUNDLED = [HOME / "config" / "problems.csv", TOY_FILE]
 _BUILD_FIRST = "Build the study, then archive it."
 _SHORTEST_KEY = 8
 
@@ -25,7 +27,7 @@ _SHORTEST_KEY = 8
 def attachments(study: Study, study_file: Path, sources: Iterable[Source]) -> list[Path]:
     _refuse_a_variation()
     # What comes with the workflow is found again wherever that is installed.
-    paths = [source.location for source in sources if source.location != _EXAMPLE_PROBLEMS]
+    paths = [source.location for source in sources if source.location not in _BUNDLED]
     paths += [study.registry] if isinstance(study.registry, Path) else []
     if study_file.resolve().parent != (HOME / "config").resolve():
         paths.append(Path(os.path.relpath(study_file)))
@@ -35,6 +37,7 @@ def attachments(study: Study, study_file: Path, sources: Iterable[Source]) -> li
     _require_embeddings(study)
     _require_stamps(study)
     files = [file for path in paths for file in files_under(path)]
+    files += [file for root in _ledgers(study) for file in Ledger(packable(root)).files()]
     _refuse_secrets(study, files)
     return files + _workflow()
 
@@ -45,6 +48,12 @@ def packable(path: Path) -> Path:
         remedy = "Copy or link it into the working folder, and name it by a relative path."
         raise InputError(path, "an archive can't hold what lies outside the working folder", remedy)
     return path
+
+
+def _ledgers(study: Study) -> list[Path]:
+    judges = study.judges and study.judges.following(study.deliberate or study.collect)
+    stages = study.collect, study.deliberate, judges
+    return sorted({stage.ledger.expanduser() for stage in stages if stage})
 
 
 def _refuse_a_variation() -> None:
@@ -110,18 +119,16 @@ def _workflow() -> list[Path]:
 
 
 def _refuse_secrets(study: Study, files: list[Path]) -> None:
-    """Beside these, Snakemake packs the ledger, and every file that git tracks here."""
+    """Beside these, Snakemake packs every file that git tracks here."""
     registries = [study.known_models]
     if study.collect and study.collect.lanes:
         registries.append(Overlay.load(study.collect.overlay))
     names = [provider.api_key_env for known in registries for provider in known.providers.values()]
     values = [os.environ.get(name, "").strip() for name in names if name]
     keys = [os.fsencode(key) for key in values if len(key) >= _SHORTEST_KEY]
-    ledgers = {stage.ledger for stage in (study.collect, study.deliberate, study.judges) if stage}
-    records = [file for ledger in ledgers if ledger.is_dir() for file in files_under(ledger)]
     listed = subprocess.run(["git", "ls-files", "--recurse-submodules", "-z"], capture_output=True)
     tracked = {Path(os.fsdecode(name)) for name in listed.stdout.split(b"\0")}
-    for path in filter(Path.is_file, sorted({*files, *records, *tracked})):
+    for path in filter(Path.is_file, sorted({*files, *tracked})):
         if path.name == ".env" or any(key in path.read_bytes() for key in keys):
             untrack = f"Untrack it with `git rm --cached {path}`."
             remedy = untrack if path in tracked else "Take the secret out of the study's files."

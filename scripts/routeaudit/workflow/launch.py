@@ -22,7 +22,9 @@ from routeaudit.files import HOME
 from routeaudit.workflow.job import ERROR_PREFIX
 from routeaudit.workflow.wiring import open_study, study_file_of
 
-_WRAPPED_INPUT_ERROR = re.compile(r"InputError in file .*:\n(.*)")
+_WRAPPED_INPUT_ERROR = re.compile(
+    r"(?:InputError in file .*:\n|InputFunctionException (?s:.*?)\n +InputError: )(.*)"
+)
 
 
 @dataclass
@@ -51,7 +53,7 @@ class Execution:
         elif event == "progress":
             self._show_progress(record.done, record.total)
         elif record.levelno >= logging.ERROR:
-            # A fault found while the rules load comes wrapped in where they were.
+            # A fault found by the rules themselves comes wrapped in where they were.
             wrapped = _WRAPPED_INPUT_ERROR.match(message := record.getMessage())
             self.errors.append(wrapped[1] if wrapped else message)
             self.user_fault |= bool(wrapped)

@@ -17,6 +17,7 @@ from routeaudit.errors import InputError
 from routeaudit.files import HOME, content_digest, digest, files_under
 from routeaudit.workflow.archive import attachments
 from routeaudit.workflow.code import code_digest
+from routeaudit.workflow.ledger_state import LedgerState
 
 DEMO = HOME / "config" / "demo.yaml"
 RUN_JOB = "{params.command} {log:q}"
@@ -82,12 +83,16 @@ class Wiring:
     live: bool
     use_conda: bool
     archiving: bool
+    remote: bool
+    """Whether this is a cluster job, which loads the rules again."""
     documents: dict[str, list[Path]] = field(default_factory=dict)
     """Each part's metrics files."""
     published: list[Path] = field(default_factory=list)
     """Every part's metrics files and tables of results."""
     figures: dict[str, Path] = field(default_factory=dict)
     """Each figure's name, and the metrics file that it is drawn from."""
+    ledger_states: dict[str, LedgerState] = field(default_factory=dict)
+    """By stage."""
     _sources: list[Source] = field(default_factory=list)
     _fingerprints: list[str] = field(default_factory=list)
 
@@ -102,7 +107,8 @@ class Wiring:
                 raise InputError("conda", "an installed wheel can't deploy environments", remedy)
             os.environ["ROUTEAUDIT_HOME"] = str(HOME)
         archiving = any(argument.partition("=")[0] == "--archive" for argument in sys.argv)
-        return cls(study, Path([*settings.configfiles, DEMO][0]), live, use_conda, archiving)
+        study_file = Path([*settings.configfiles, DEMO][0])
+        return cls(study, study_file, live, use_conda, archiving, workflow.remote_exec)
 
     def add_part(self, part: str, figures: Mapping[Path, list[str]], tables: list[Path]) -> None:
         """Add to a part of the report: metrics files, each with its figures, and tables."""
@@ -133,12 +139,29 @@ class Wiring:
         """The files behind sources, for a rule's input. Their content is tracked by `job`."""
         return [file for path in local_paths(sources) for file in files_under(path)]
 
+    def ledger_state(
+        self,
+        stage: str,
+        files: Callable[[], Iterable[Path]],
+        due: Callable[[], object] | None = None,
+    ) -> LedgerState:
+        """The input of the rules that read these `files` of the ledger.
+
+        `due` says whether a live run has anything to buy. Without it, the paying rule must have
+        the output `folder / "{state}"`. It then runs until it has left nothing to buy, and after
+        that as other rules do: when its inputs, its settings or its code change.
+        """
+        folder = history_marker(self.study).with_suffix(f".{stage}-ledger")
+        self.ledger_states[stage] = LedgerState(folder, files, due, self.live, self.remote)
+        return self.ledger_states[stage]
+
     def job(
         self,
         function: str,
         *,
         reads: Iterable[Source] = (),
         spends: bool = False,
+        owner: int | None = None,
         imports: Iterable[str] | Callable[[Any], Iterable[str]] = (),
         **arguments: Any,
     ) -> dict[str, Any]:
@@ -147,7 +170,8 @@ class Wiring:
         The function gets `arguments`, the rule's wildcards and its named inputs and outputs, all
         as keywords. The job reruns when its code, its arguments or the content that it `reads`
         change. `imports` names any modules that the function loads by name. A job that `spends`
-        exists only in live runs, so it is no part of the recipe of the results.
+        exists only in live runs, so it is no part of the recipe of the results. The process id of
+        its `owner` is passed on like an argument, but is no reason to rerun.
         """
         module = f"routeaudit.{function.partition(':')[0]}"
         given, reads = to_jsonable_python(arguments), [*reads]
@@ -160,6 +184,7 @@ class Wiring:
 
         def command(wildcards: Any, input: Any, output: Any) -> str:
             keywords = given | dict([*wildcards.items(), *input.items(), *output.items()])
+            keywords |= {"owner": owner} if owner else {}
             call = [f"routeaudit.{function}", to_json(keywords).decode()]
             return shlex.join([python, "-P", "-m", "routeaudit.workflow.job", *call])
 

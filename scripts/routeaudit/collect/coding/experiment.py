@@ -14,7 +14,8 @@ from routeaudit.errors import InputError, suggest
 from routeaudit.files import digest, read_json, read_text
 from routeaudit.ledger.store import Ledger
 from routeaudit.sandbox.backends import Sandboxes
-from routeaudit.tables.challenges import Challenge, load_challenges, nested_order
+from routeaudit.tables.challenge_files import load_challenges
+from routeaudit.tables.challenges import Challenge, nested_order
 
 if TYPE_CHECKING:
     from routeaudit.collect.until_decided.comparison import PairedComparison

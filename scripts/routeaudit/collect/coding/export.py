@@ -1,8 +1,8 @@
-"""The job that turns the ledger into the tables that routing reads. It never spends."""
+"""The ledger's runs as the tables that routing reads."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -10,9 +10,9 @@ from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.modes import Cell
 from routeaudit.collect.coding.progress import ChallengeState, Progress
 from routeaudit.collect.coding.remarks import remarks_on
-from routeaudit.collect.coding.runs import RUN
-from routeaudit.files import Json, digest, write_json
+from routeaudit.files import Json, digest
 from routeaudit.ledger.journal import Journal, calls
+from routeaudit.ledger.kinds import RUN
 from routeaudit.tables.columns import schema
 from routeaudit.tables.outcomes import SCHEMA
 from routeaudit.tables.tasks import TASKS
@@ -21,7 +21,13 @@ from routeaudit.words import count
 _COPIED = {"cost", "estimated_cost", "input_tokens", "output_tokens", "cached_tokens", "calls"}
 
 
-def export(experiment: CodingExperiment, outcomes: Path, tasks: Path, remarks: Path) -> None:
+class Tables(NamedTuple):
+    outcomes: pl.DataFrame
+    tasks: pl.DataFrame
+    remarks: list[str]
+
+
+def tables_of(experiment: CodingExperiment) -> Tables:
     everything = Progress(experiment)
     progress = Progress(experiment.without_lanes()) if experiment.lanes else everything
     path = experiment.ledger.journal(experiment.study)
@@ -44,8 +50,7 @@ def export(experiment: CodingExperiment, outcomes: Path, tasks: Path, remarks: P
                 rows.append(row | {"probability": chances.get((state.task, cell))})
     if experiment.settings.exploratory:
         rows += _lane_rows(everything, paid, journal)
-    pl.DataFrame(rows, SCHEMA).write_parquet(outcomes)
-    pl.DataFrame([*map(_task, progress.states)], schema(TASKS)).write_parquet(tasks)
+    tasks = pl.DataFrame([*map(_task, progress.states)], schema(TASKS))
 
     said = remarks_on(everything, journal)
     if short:
@@ -55,7 +60,7 @@ def export(experiment: CodingExperiment, outcomes: Path, tasks: Path, remarks: P
             f"Left out: {count(len(off_design), 'cell')} of {experiment.frontier} from outside the "
             "random audit, which would bias it."
         )
-    write_json(remarks, said)
+    return Tables(pl.DataFrame(rows, SCHEMA), tasks, said)
 
 
 def _design(

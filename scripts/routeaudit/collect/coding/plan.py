@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from routeaudit.collect.coding.forecast import LABEL, cell_cost
 from routeaudit.collect.coding.modes import Cell
 from routeaudit.collect.coding.progress import Progress
-from routeaudit.collect.coding.runs import RUN, AgentRun
+from routeaudit.collect.coding.runs import AgentRun
+from routeaudit.ledger.kinds import RUN
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from routeaudit.collect.coding import runs
-from routeaudit.collect.coding.difficulty import DIFFICULTY, label_identity
+from routeaudit.collect.coding.difficulty import label_identity
 from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.modes import Cell, Selection, wanted
-from routeaudit.collect.coding.runs import GRADE, RUN, AgentRun, Transcript
+from routeaudit.collect.coding.runs import AgentRun, Transcript
 from routeaudit.config.registry import Offer
-from routeaudit.files import Json, digest, files_under, write_if_changed
+from routeaudit.files import Json
 from routeaudit.ledger.journal import Journal
+from routeaudit.ledger.kinds import DIFFICULTY, GRADE, RUN
 from routeaudit.ledger.store import Ledger, Record
 from routeaudit.tables.challenges import Challenge
 
@@ -25,8 +26,14 @@ if TYPE_CHECKING:
 class StoredRun:
     record: Record
     run: AgentRun
-    passed: bool | None
-    """None while its patch awaits a grade."""
+    grade: Record | None
+
+    @property
+    def passed(self) -> bool | None:
+        """None while its patch awaits a grade."""
+        if self.run.patch is None:
+            return False
+        return self.grade.body["passed"] if self.grade else None
 
     @property
     def stop_reason(self) -> str:
@@ -55,11 +62,8 @@ class ChallengeState:
         )
 
     def find(self, cell: Cell) -> StoredRun | None:
-        ledger, limits, identity = (
-            self.experiment.ledger,
-            self.experiment.settings.limits,
-            self.identity(cell),
-        )
+        ledger, limits = self.experiment.ledger, self.experiment.settings.limits
+        identity = self.identity(cell)
         record = ledger.get(RUN, identity)
         if not (record and AgentRun.of(record).within(limits)):
             record = ledger.get(RUN, runs.cut_identity(identity, self.offer(cell), limits))
@@ -67,10 +71,10 @@ class ChallengeState:
             return None
         run = AgentRun.of(record)
         if run.patch is None:
-            return StoredRun(record, run, False)
+            return StoredRun(record, run, None)
         grade = ledger.get(GRADE, runs.grade_identity(identity, run.patch))
         grade = grade or ledger.get(GRADE, runs.grade_identity(identity, run.patch, limits.grading))
-        return StoredRun(record, run, grade.body["passed"] if grade else None)
+        return StoredRun(record, run, grade)
 
     @cached_property
     def bought(self) -> dict[Cell, StoredRun]:
@@ -144,9 +148,15 @@ def pairs_of(states: list[ChallengeState], journal: Journal) -> "list[Pair | Non
 
 
 class Progress:
+    """Every challenge's state. The ledger is first read when something is asked."""
+
     def __init__(self, experiment: CodingExperiment) -> None:
         self.experiment = experiment
-        self.states = [ChallengeState(experiment, challenge) for challenge in experiment.challenges]
+
+    @cached_property
+    def states(self) -> list[ChallengeState]:
+        experiment = self.experiment
+        return [ChallengeState(experiment, challenge) for challenge in experiment.challenges]
 
     @cached_property
     def pairs(self) -> "list[Pair | None]":
@@ -163,7 +173,7 @@ class Progress:
 
         return until_decided([self.pairs], comparison.settings.margin)
 
-    @property
+    @cached_property
     def due(self) -> list[ChallengeState]:
         """The challenges that a live run would work on."""
         decided = self.test_result and self.test_result.decided
@@ -187,26 +197,15 @@ class Progress:
         threshold = self.experiment.settings.multimodal_coverage
         return {model for model in self.experiment.names if coverage(model) >= threshold}
 
-    def fingerprint(self) -> str:
-        """Changes with anything in the ledger or the specs that this study's tables say."""
-        journal = self.experiment.ledger.journal(self.experiment.study)
-        return digest(
-            [
-                journal.stat().st_size if journal.exists() else 0,
-                [(bought.record.key, bought.record.created) for bought in self.runs()],
-                [(state.challenge.digest, state.challenge.repo) for state in self.states],
-                [(len(state.bought), state.label and state.label.key) for state in self.states],
-            ]
-        )
-
-    def write_state(self, path: Path) -> None:
-        write_if_changed(path, self.fingerprint())
-
     def files(self) -> list[Path]:
-        """The whole ledger but its locks, so that an archive can be validated and resumed."""
-        root = self.experiment.ledger.root
-        folders = [path for path in root.glob("*") if path.name != "locks"]
-        return [file for folder in folders for file in files_under(folder) if file.name[0] != "."]
+        """The files of the ledger that this study's tables are made from."""
+        journal = self.experiment.ledger.journal(self.experiment.study)
+        records = []
+        for state in self.states:
+            for stored in state.bought.values():
+                records += [stored.record, stored.grade]
+            records.append(state.label)
+        return [journal] * journal.exists() + [record.path for record in records if record]
 
     def stale(self) -> dict[tuple[str, Cell], list[str]]:
         """The missing cells that an older record was once good for, and what has changed."""

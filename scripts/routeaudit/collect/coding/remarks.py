@@ -1,8 +1,6 @@
-"""What a reader of the verdict must know about how far collection got, and the job that says it."""
+"""What a reader of the verdict must know about how far collection got."""
 
 import math
-import sys
-from pathlib import Path
 
 from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.free_lanes import lane_remarks
@@ -10,13 +8,6 @@ from routeaudit.collect.coding.progress import Progress
 from routeaudit.files import digest
 from routeaudit.ledger.journal import Journal
 from routeaudit.words import count, dollars, listing
-
-
-def close_run(experiment: CodingExperiment, saved: Path) -> None:
-    progress, journal = Progress(experiment), Journal(experiment.ledger.journal(experiment.study))
-    spent = f"The study has spent {dollars(journal.spent)} of {dollars(experiment.settings.cap)}."
-    print(spent, *remarks_on(progress, journal), sep="\n", file=sys.stderr)
-    progress.write_state(saved)
 
 
 def remarks_on(progress: Progress, journal: Journal) -> list[str]:

@@ -11,11 +11,11 @@ from routeaudit.config.collect import Limits
 from routeaudit.config.registry import Offer, Price
 from routeaudit.errors import InputError
 from routeaudit.files import Json, digest
+from routeaudit.ledger.kinds import RUN, TRANSCRIPT
 from routeaudit.ledger.store import RESTORE, Ledger, Record
 from routeaudit.llm.charge import REFUSED, Charge
 from routeaudit.tables.challenges import Challenge
 
-RUN, TRANSCRIPT, GRADE = "run", "transcript", "grade"
 LIMITS = ("step_limit", "wall_limit", "context_limit", "abandoned")
 Stop = Literal["submitted", "no_command", "step_limit", "wall_limit", "context_limit", "abandoned"]
 Channel = Literal["paid", "free"] | None

@@ -1,1 +1,1 @@
-"""Buying deliberation traces, and judges' verdicts on their answers."""
+"""Deliberations: problems in, runs in the ledger, traces out."""

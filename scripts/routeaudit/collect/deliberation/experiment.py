@@ -9,13 +9,13 @@ from pydantic import BaseModel
 
 from routeaudit.answers import AnswerFormat, compare, extract_reference
 from routeaudit.collect.deliberation import protocol
-from routeaudit.collect.deliberation.holdings import RUN
 from routeaudit.collect.deliberation.problems import Problem, read_problems
 from routeaudit.collect.deliberation.protocol import Conversation, Deliberation, Rules
 from routeaudit.config.deliberate import Arm, Deliberate
 from routeaudit.config.registry import Offer, Registry
 from routeaudit.errors import InputError
 from routeaudit.files import Json, plain
+from routeaudit.ledger.kinds import DELIBERATION
 from routeaudit.ledger.store import Ledger
 from routeaudit.stats.calibration import Isotonic
 from routeaudit.words import count
@@ -94,7 +94,11 @@ class Experiment(BaseModel, frozen=True):
             lambda: defaultdict(list)
         )
         for trial in self.stages[0]:
-            if not (record := self.ledger.get(RUN, self._deliberation(trial, "argmax").identity)):
+            if not (
+                record := self.ledger.get(
+                    DELIBERATION, self._deliberation(trial, "argmax").identity
+                )
+            ):
                 return {}
             reference = extract_reference(trial.problem.reference, self.answer_format) or ""
             for poll in (poll for turn in record.body["trace"]["turns"] for poll in turn["polls"]):
@@ -106,13 +110,23 @@ class Experiment(BaseModel, frozen=True):
             for actor, by in polls.items()
         }
 
+    def missing(self, trials: list[Trial]) -> list[Trial]:
+        """Those with a run that the ledger lacks."""
+        return [
+            trial
+            for trial in trials
+            if not all(
+                self.ledger.path(DELIBERATION, run.identity).exists() for run in self.runs(trial)
+            )
+        ]
+
     def runs(self, trial: Trial) -> Iterator[ArmRun]:
         """Lazily, since the vote's allowance is known only once `argmax` is in the ledger."""
         yield (argmax := self._deliberation(trial, "argmax"))
         for arm in trial.arms[1:]:
             if arm == "single":
                 yield self._vote(trial, arm, tokens=0, temperature=0)
-            elif arm == "vote" and (record := self.ledger.get(RUN, argmax.identity)):
+            elif arm == "vote" and (record := self.ledger.get(DELIBERATION, argmax.identity)):
                 yield self._vote(
                     trial, arm, record.body["trace"]["tokens"], self.settings.vote_temperature
                 )

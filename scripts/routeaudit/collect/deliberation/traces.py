@@ -1,39 +1,37 @@
-"""The job that writes the ledger's runs as traces. It makes no request."""
-
-from collections import Counter
-from pathlib import Path
+"""The ledger's deliberations as traces."""
 
 import msgspec
 
 from routeaudit.collect.deliberation import protocol
 from routeaudit.collect.deliberation.experiment import Experiment, Trial
-from routeaudit.collect.deliberation.holdings import RUN, Holdings
+from routeaudit.collect.shortfall import shortfall
 from routeaudit.config.deliberate import Arm
-from routeaudit.files import Json, write_json
+from routeaudit.files import Json
+from routeaudit.ledger.kinds import DELIBERATION
 from routeaudit.tables.traces import Trace
 from routeaudit.words import count
 
 
-def write_traces(experiment: Experiment, study: str, traces: Path, remarks: Path) -> None:
-    tally: Counter[str] = Counter()
-    with traces.open("wb") as file:
-        for trial in (trial for stage in experiment.stages for trial in stage):
-            tally["wanted"] += len(trial.arms)
-            for wanted in experiment.runs(trial):
-                if record := experiment.ledger.get(RUN, wanted.identity):
-                    body = record.body
-                    tally.update(held=1, full=body["context_full"], cut=body["cut_replies"])
-                    trace = _trace(experiment, trial, wanted.arm, body["trace"])
-                    file.write(msgspec.json.encode(trace) + b"\n")
-    said = Holdings(experiment.ledger, RUN).shortfall(tally["held"], tally["wanted"], "run", study)
-    if tally["full"]:
+def traces_of(experiment: Experiment, study: str) -> tuple[list[Trace], list[str]]:
+    """The traces that the ledger has, and remarks on them."""
+    traces, ledger = [], experiment.ledger
+    wanted = full = cut = 0
+    for trial in (trial for stage in experiment.stages for trial in stage):
+        wanted += len(trial.arms)
+        for run in experiment.runs(trial):
+            if record := ledger.get(DELIBERATION, run.identity):
+                full += record.body["context_full"]
+                cut += record.body["cut_replies"]
+                traces.append(_trace(experiment, trial, run.arm, record.body["trace"]))
+    said = shortfall(ledger, study, DELIBERATION, len(traces), wanted, "run")
+    if full:
         said.append(
-            f"{count(tally['full'], 'run')} ended early, on a full context. To go on from there, "
+            f"{count(full, 'run')} ended early, on a full context. To go on from there, "
             "serve a larger one and set the model's `context`."
         )
-    if tally["cut"]:
-        said.append(f"The model's max_tokens cut {count(tally['cut'], 'reply', 'replies')} short.")
-    write_json(remarks, said)
+    if cut:
+        said.append(f"The model's max_tokens cut {count(cut, 'reply', 'replies')} short.")
+    return traces, said
 
 
 def _trace(experiment: Experiment, trial: Trial, arm: Arm, measured: Json) -> Trace:

@@ -1,9 +1,8 @@
-"""The jobs that check a replay's inputs, and stamp one challenge's runs."""
+"""Checking a replay's inputs, and stamping one challenge's runs."""
 
 import logging
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.progress import ChallengeState, Progress
@@ -13,20 +12,18 @@ from routeaudit.errors import InputError
 from routeaudit.sandbox.backends import SandboxError
 from routeaudit.sandbox.grader import Grader
 from routeaudit.sandbox.testbed import base_tree
-from routeaudit.tables.challenges import load_challenge
 from routeaudit.words import count
 
 log = logging.getLogger(__name__)
 
 
-def check_replay(experiment: CodingExperiment, settings: Stamp, ready: Path) -> None:
+def check_inputs(experiment: CodingExperiment, settings: Stamp) -> None:
     """Name all that is lacking at once, before hours go into the rest."""
     states = [state for state in Progress(experiment).states if state.bought]
     if lacks := dict.fromkeys(lack for state in states for lack in _lacks(state, settings)):
         listed = "".join(f"\n  {lack}" for lack in lacks)
         problem = f"the replay lacks {count(len(lacks), 'thing')}"
         raise InputError("stamp", problem, f"Mend these, or remove `stamp`:{listed}")
-    ready.touch()
 
 
 def _lacks(state: ChallengeState, settings: Stamp) -> Iterator[str]:
@@ -45,20 +42,19 @@ def _lacks(state: ChallengeState, settings: Stamp) -> Iterator[str]:
         yield str(error)
 
 
-def stamp_challenge(experiment: CodingExperiment, settings: Stamp, task: str, stamps: Path) -> None:
-    state = ChallengeState(experiment, load_challenge(experiment.settings.challenges, task))
+def stamps_of(state: ChallengeState, settings: Stamp) -> Stamps:
     grader = _grader(state, settings)
     try:
         found = _replay(state, grader) if state.bought else Stamps()
     except SandboxError as error:
         remedy = "Mend that, then run again. The trees tested so far are kept."
-        raise InputError(f"stamping {task}", str(error), remedy) from None
-    stamps.write_text(found.model_dump_json(), encoding="utf-8")
+        raise InputError(f"stamping {state.task}", str(error), remedy) from None
     if grader.test_runs:
         steps = sum(bought.run.steps for bought in state.bought.values())
         done = f"stamped {count(steps, 'step')} with {count(grader.test_runs, 'test run')}"
         news = f"not stamped: {found.rejection}" if found.rejection else done
-        sys.stderr.write(f"{task}: {news}\n")
+        sys.stderr.write(f"{state.task}: {news}\n")
+    return found
 
 
 def _grader(state: ChallengeState, settings: Stamp) -> Grader:

@@ -1,50 +1,34 @@
-"""The job that turns the ledger's runs, and their stamps if any, into the table of steps."""
+"""The ledger's runs, and their stamps if any, as the table of steps."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.progress import ChallengeState, Progress, StoredRun
+from routeaudit.collect.coding.progress import ChallengeState, StoredRun
 from routeaudit.collect.stamp.captures import Stamps, whole_transcript
 from routeaudit.errors import InputError
-from routeaudit.files import read_text, write_json
 from routeaudit.ledger.store import RESTORE
 from routeaudit.readers.agent_steps import steps_of
 from routeaudit.readers.mini_swe_agent import Run
 from routeaudit.sandbox.diffs import changes_source
-from routeaudit.tables.export import write_csv
-from routeaudit.tables.steps import FAILURE, INFRA, SCHEMA, conform
+from routeaudit.tables.steps import FAILURE, INFRA, conform
 from routeaudit.words import count, listing
 
 GATE = {"task": pl.String, "admissible": pl.Boolean, "reason": pl.String}
 
 
-def export_steps(
-    experiment: CodingExperiment, stamps: Path | None, steps: Path, remarks: Path, gate: Path
-) -> None:
-    states = sorted(
-        (s for s in Progress(experiment).states if s.bought), key=lambda state: state.task
-    )
-    gated = {
-        state.task: Stamps.model_validate_json(read_text(stamps / f"{state.task}.json"))
-        for state in states
-        if stamps
-    }
-    # A challenge at a time, so that memory doesn't grow with the ledger.
-    with TemporaryDirectory(dir=steps.parent) as folder:
-        parts = [Path(folder, f"{number}.parquet") for number in range(len(states) + 1)]
-        pl.DataFrame(schema=SCHEMA).write_parquet(parts[0])
-        for state, part in zip(states, parts[1:], strict=True):
-            replay = gated.get(state.task, Stamps())
-            runs = [_steps(state, bought, replay) for bought in state.bought.values()]
-            pl.concat(runs).write_parquet(part)
-        pl.scan_parquet(parts, glob=False).sink_parquet(steps)
+def challenge_steps(state: ChallengeState, replay: Stamps) -> pl.DataFrame:
+    return pl.concat(_steps(state, bought, replay) for bought in state.bought.values())
 
+
+def gate_table(gated: dict[str, Stamps]) -> pl.DataFrame:
     verdicts = [(task, not found.rejection, found.rejection) for task, found in gated.items()]
-    write_csv(gate, pl.DataFrame(verdicts, GATE, orient="row"), simulated=False)
+    return pl.DataFrame(verdicts, GATE, orient="row")
+
+
+def gate_remarks(gated: dict[str, Stamps], gate: Path) -> list[str]:
+    """`gate` is where the reader finds the gate's table."""
     said = []
     if rejected := [task for task, found in gated.items() if found.rejection]:
         said.append(
@@ -56,7 +40,7 @@ def export_steps(
             f"A broken sandbox left steps of {listing(broken)} without a grade. "
             "To try them again, run with --forcerun check_replay."
         )
-    write_json(remarks, said)
+    return said
 
 
 def _steps(state: ChallengeState, bought: StoredRun, replay: Stamps) -> pl.DataFrame:

@@ -1,36 +1,25 @@
-"""The one job of `until_decided`: buy a batch on threads, test, and go on or stop."""
+"""Buy a batch, test, and go on or stop."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
+from routeaudit.collect.client import Client
+from routeaudit.collect.coding.buying import ChallengeTask
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.jobs import client_for
-from routeaudit.collect.coding.progress import ChallengeState, pairs_of
-from routeaudit.collect.coding.task import ChallengeTask
+from routeaudit.collect.coding.progress import pairs_of
+from routeaudit.collect.loop import BuyingLoop
 from routeaudit.collect.until_decided.comparison import Pair
 from routeaudit.collect.until_decided.stopping import until_decided
-from routeaudit.tables.challenges import Challenge
+from routeaudit.ledger.kinds import RUN
 
 
-def buy_until_decided(
-    experiment: CodingExperiment, workers: int, run_id: Path, done: Path, owner: int | None = None
-) -> None:
+def buy_batches(experiment: CodingExperiment, client: Client, workers: int) -> None:
     assert experiment.comparison
-    run, size = run_id.read_text(encoding="ascii"), experiment.settings.batch
-    with client_for(experiment, run, owner) as client, ThreadPoolExecutor(workers) as threads:
+    challenges, size = experiment.challenges, experiment.settings.batch
 
-        def buy(challenge: Challenge) -> ChallengeState:
-            task = ChallengeTask(experiment, client, challenge)
-            task.complete()
-            return task.state
+    def batches() -> Iterator[list[Pair | None]]:
+        for start in range(0, len(challenges), size):
+            tasks = [ChallengeTask(experiment, client, c) for c in challenges[start : start + size]]
+            BuyingLoop(client.budget, RUN).run(tasks, workers)
+            yield pairs_of([task.state for task in tasks], client.budget.journal)
 
-        def batches() -> Iterator[list[Pair | None]]:
-            for start in range(0, len(experiment.challenges), size):
-                jobs = [
-                    threads.submit(buy, one) for one in experiment.challenges[start : start + size]
-                ]
-                yield pairs_of(client.results(jobs), client.budget.journal)
-
-        until_decided(batches(), experiment.comparison.settings.margin)
-    done.touch()
+    until_decided(batches(), experiment.comparison.settings.margin)

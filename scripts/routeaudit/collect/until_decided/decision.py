@@ -1,20 +1,13 @@
 """The verdict of an `until_decided` study, from the ledger alone."""
 
-from pathlib import Path
-
 import numpy as np
 
-from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.progress import Progress
 from routeaudit.collect.until_decided.comparison import Pair, PairedComparison
 from routeaudit.collect.until_decided.stopping import UNDECIDED, SequentialResult
-from routeaudit.files import Json, write_json
+from routeaudit.files import Json
 from routeaudit.stats.noninferiority import clearly_positive
 from routeaudit.words import count, dollars, percent
-
-
-def write_decision(experiment: CodingExperiment, decision: Path) -> None:
-    write_json(decision, decision_of(Progress(experiment)))
 
 
 def decision_of(progress: Progress) -> Json:

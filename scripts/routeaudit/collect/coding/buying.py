@@ -8,16 +8,20 @@ from statistics import fmean
 from routeaudit.collect.client import Client
 from routeaudit.collect.coding import runs
 from routeaudit.collect.coding.agent import Agent
-from routeaudit.collect.coding.difficulty import label_identity, rate
+from routeaudit.collect.coding.difficulty import label_identity, messages_for, read_rating
 from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.forecast import challenge_cost
 from routeaudit.collect.coding.modes import Cell
 from routeaudit.collect.coding.progress import ChallengeState, Progress
-from routeaudit.collect.coding.runs import GRADE, AgentRun
+from routeaudit.collect.coding.runs import AgentRun
+from routeaudit.collect.coding.scripted import respond
+from routeaudit.collect.loop import Task
 from routeaudit.collect.purchase import Purchase
+from routeaudit.config.registry import Offer
 from routeaudit.files import Json, digest
 from routeaudit.ledger.journal import Forecast, Journal
-from routeaudit.llm.faults import BudgetStop, Halt, LanePaused, ProviderFault
+from routeaudit.ledger.kinds import DIFFICULTY, GRADE, RUN
+from routeaudit.llm.faults import Halt, LanePaused, ProviderFault
 from routeaudit.sandbox.backends import SandboxError
 from routeaudit.sandbox.grader import Grader
 from routeaudit.sandbox.grading import TIMED_OUT
@@ -30,6 +34,7 @@ class GradingError(Exception):
     """The patch stays in the ledger, and the next run grades it for free."""
 
 
+JUDGE_TRIES = 3
 REASONS = {
     ProviderFault: "provider_error",
     SandboxError: "sandbox_error",
@@ -37,17 +42,28 @@ REASONS = {
 }
 
 
-class ChallengeTask:
+def client_for(experiment: CodingExperiment, run: str, owner: int | None = None) -> Client:
+    registry, settings = experiment.registry, experiment.settings
+    client = Client(registry, settings, experiment.study, run, respond, experiment.overlay)
+    return client.ending_with(owner)
+
+
+class ChallengeTask(Task):
+    """A cell that breaks is noted and passed over, so that the challenge's other cells go on."""
+
     def __init__(self, experiment: CodingExperiment, client: Client, challenge: Challenge) -> None:
         self._experiment, self._client, self._challenge = experiment, client, challenge
         self._budget, self._limits = client.budget, experiment.settings.limits
-        self._task = challenge.instance_id
         self._grader = Grader(
             experiment.sandboxes, challenge, experiment.grade_cache, self._limits.grading
         )
         self._allowed = (
             Progress(experiment).may_see_pictures() if challenge.multimodal else {*experiment.names}
         )
+
+    @property
+    def name(self) -> str:
+        return self._challenge.instance_id
 
     @property
     def state(self) -> ChallengeState:
@@ -60,43 +76,39 @@ class ChallengeTask:
         judge = self._experiment.judge if state.lacks_label else None
         return challenge_cost(cells, judge, journal.cell_costs)
 
-    def complete(self) -> None:
-        """Raises Halt. Any other stop or fault is noted, and left for the next run."""
+    def prepare(self) -> bool:
+        """Grade what an earlier run left ungraded."""
         self._budget.check_halt()
         for paid in self.state.ungraded:
             with self._noting_faults(self.state.identity(paid)):
                 self._grade(paid)
-        if self._next_cell(set()) or self.state.lacks_label:
-            with suppress(BudgetStop, LanePaused):
-                self._buy_within_budget()
-        self._collect_lanes()
+        return bool(self._next_cell(set())) or self.state.lacks_label
 
-    def _collect_lanes(self) -> None:
-        """They cost nothing, so they take no hold on the budget."""
+    def buy(self) -> None:
+        if self._next_cell(set()) and not self._is_sound():
+            return
+        tried: set[Cell] = set()
+        while cell := self._next_cell(tried):
+            tried.add(cell)
+            with self._noting_faults(self.state.identity(cell)):
+                self._buy_cell(cell)
+                self._grade(cell)
+        if (judge := self._experiment.judge) and self.state.lacks_label:
+            with self._noting_faults(label_identity(self._challenge, judge)):
+                self._rate(judge)
+
+    def finish(self) -> None:
+        """Run the free lanes, which take no hold on the budget."""
         allowed = self._allowed & self._experiment.overlay.lanes.keys()
         cells = [cell for cell in self.state.missing if cell.model in allowed]
         # A lane takes one call at a time, so jobs that all began with the same one would queue.
-        for cell in sorted(cells, key=lambda cell: digest([self._task, cell])):
+        for cell in sorted(cells, key=lambda cell: digest([self.name, cell])):
             with suppress(LanePaused), self._noting_faults(self.state.identity(cell)):
                 self._client.gate.check(self.state.offer(cell))
                 if not self._is_sound():
                     return
-                self._buy(cell)
+                self._buy_cell(cell)
                 self._grade(cell)
-
-    def _buy_within_budget(self) -> None:
-        with self._budget.hold(self._task, self.forecast):
-            if self._next_cell(set()) and not self._is_sound():
-                return
-            tried: set[Cell] = set()
-            while cell := self._next_cell(tried):
-                tried.add(cell)
-                with self._noting_faults(self.state.identity(cell)):
-                    self._buy(cell)
-                    self._grade(cell)
-            if (judge := self._experiment.judge) and self.state.lacks_label:
-                with self._noting_faults(label_identity(self._challenge, judge)):
-                    rate(self._client, judge, self._challenge)
 
     def _next_cell(self, tried: set[Cell]) -> Cell | None:
         due = (cell for cell, selection in self.state.missing.items() if selection.certain)
@@ -105,19 +117,19 @@ class ChallengeTask:
 
     def _is_sound(self) -> bool:
         """Nothing is spent on a challenge whose tests can't tell a fix from none."""
-        with self._noting_faults({"task": self._task}):
+        with self._noting_faults({"task": self.name}):
             self._experiment.sandboxes.prepare(
                 self._challenge, self._experiment.settings.check_images
             )
             if not (rejection := self._grader.rejection()):
                 return True
-            self._budget.note("unsound", task=self._task, message=rejection)
+            self._budget.note("unsound", task=self.name, message=rejection)
             self._say(f"skipped: {rejection}")
         return False
 
-    def _buy(self, cell: Cell) -> None:
+    def _buy_cell(self, cell: Cell) -> None:
         self._budget.check_halt()
-        with self._client.purchase(runs.RUN, self.state.identity(cell), self._task) as purchase:
+        with self._client.purchase(RUN, self.state.identity(cell), self.name) as purchase:
             if not self.state.find(cell):  # Another study may have bought it meanwhile.
                 self._run_agent(cell, purchase)
 
@@ -130,7 +142,7 @@ class ChallengeTask:
         replies = agent.model.replies
         charges = [charge for reply in replies for charge in reply.charges.values()]
         run = AgentRun(
-            task=self._task,
+            task=self.name,
             **cell._asdict(),
             **runs.totals(charges)._asdict(),
             stop=stop,
@@ -168,13 +180,24 @@ class ChallengeTask:
         name = " ".join(filter(None, [cell.model, cell.arm]))
         self._say(f"{name} {found.stop_reason} for {dollars(found.run.cost)}")
 
+    def _rate(self, judge: Offer) -> None:
+        """File the label and its bill. A judge that names no rating gets a blank, not a guess."""
+        identity, cost, rating = label_identity(self._challenge, judge), 0.0, None
+        with self._client.purchase(DIFFICULTY, identity, self.name) as purchase:
+            for _ in range(JUDGE_TRIES):
+                reply = purchase.ask(judge, messages_for(self._challenge))
+                cost += reply.cost
+                if rating := read_rating(reply.text):
+                    break
+            self._client.ledger.put(DIFFICULTY, identity, {"difficulty": rating, "cost": cost})
+
     @contextmanager
     def _noting_faults(self, identity: Json) -> Iterator[None]:
         try:
             yield
         except tuple(REASONS) as error:
             reason = next(name for kind, name in REASONS.items() if isinstance(error, kind))
-            about = {"purchase": digest(identity), "task": self._task}
+            about = {"purchase": digest(identity), "task": self.name}
             self._budget.note("fault", **about, reason=reason, message=str(error))
             self._say(f"{reason}: {error}")
             streak = self._budget.journal.streaks[self._budget.run]
@@ -191,4 +214,4 @@ class ChallengeTask:
         spend = f"{dollars(journal.charged)} of {dollars(self._budget.cap)}"
         if done := sum(journal.ended.values()):  # Lanes take no hold, and so aren't counted.
             spend += f", {count(done, 'challenge')} done"
-        sys.stderr.write(f"[{spend}] {self._task}: {news}\n")
+        sys.stderr.write(f"[{spend}] {self.name}: {news}\n")

@@ -1,17 +1,17 @@
-"""What an LLM judge is asked about a pair of answers, and the job that reads its verdicts."""
+"""What an LLM judge is asked about a pair of answers, and what it has answered."""
 
 import json
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 
-from routeaudit.collect.deliberation.holdings import VERDICT, Holdings
 from routeaudit.collect.deliberation.prompts import without_thoughts
+from routeaudit.collect.shortfall import shortfall
 from routeaudit.config.judges import Judges
 from routeaudit.config.registry import Offer, Registry
-from routeaudit.files import Json, write_json
+from routeaudit.files import Json
+from routeaudit.ledger.kinds import VERDICT
 from routeaudit.ledger.store import Ledger
 from routeaudit.words import count
 
@@ -46,14 +46,18 @@ class Question:
         ]
 
 
-def questions(undecided: Path, settings: Judges, registry: Registry) -> list[Question]:
+def questions_on(undecided: pl.DataFrame, settings: Judges, registry: Registry) -> list[Question]:
     judges = [registry.offer(name) for name in dict.fromkeys(settings.models)]
-    rows = pl.read_parquet(undecided).sort("pair").select("pair", "left", "right", "text")
+    rows = undecided.sort("pair").select("pair", "left", "right", "text")
     return [
         Question(pair, judge, {"problem": text, "answers": sorted([left, right])})
         for pair, left, right, text in rows.iter_rows()
         for judge in judges
     ]
+
+
+def unanswered(questions: list[Question], ledger: Ledger) -> list[Question]:
+    return [q for q in questions if not ledger.path(VERDICT, q.identity).exists()]
 
 
 def read_verdict(reply: str) -> bool | None:
@@ -62,21 +66,19 @@ def read_verdict(reply: str) -> bool | None:
     return said == {"same"} if said in ({"same"}, {"different"}) else None
 
 
-def write_verdicts(
-    undecided: Path, settings: Judges, registry: Registry, study: str, verdicts: Path, remarks: Path
-) -> None:
-    """Makes no request."""
-    ledger, asked = Ledger(settings.ledger), questions(undecided, settings, registry)
+def verdicts_on(
+    questions: list[Question], ledger: Ledger, study: str
+) -> tuple[pl.DataFrame, list[str]]:
+    """The verdicts that the ledger has, and remarks on them."""
     rows = [
         (question.pair, _name(question.judge), read_verdict(record.body["reply"]))
-        for question in asked
+        for question in questions
         if (record := ledger.get(VERDICT, question.identity))
     ]
-    pl.DataFrame(rows, _SCHEMA, orient="row").write_parquet(verdicts)
-    said = Holdings(ledger, VERDICT).shortfall(len(rows), len(asked), "verdict", study)
+    said = shortfall(ledger, study, VERDICT, len(rows), len(questions), "verdict")
     if unclear := sum(equal is None for _, _, equal in rows):
         said.append(f"The judges gave no clear verdict in {count(unclear, 'reply', 'replies')}.")
-    write_json(remarks, said)
+    return pl.DataFrame(rows, _SCHEMA, orient="row"), said
 
 
 def _name(judge: Offer) -> str:

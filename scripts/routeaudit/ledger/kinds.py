@@ -1,0 +1,5 @@
+"""The kinds of record, each of which has a folder in the ledger."""
+
+RUN, TRANSCRIPT, GRADE, DIFFICULTY = "run", "transcript", "grade", "difficulty"
+DELIBERATION, VERDICT = "deliberation", "verdict"
+LANE_BILL = "lane_bill"

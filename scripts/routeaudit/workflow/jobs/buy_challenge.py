@@ -1,0 +1,18 @@
+"""The job that buys one challenge's cells."""
+
+from pathlib import Path
+
+from routeaudit.collect.coding.buying import ChallengeTask, client_for
+from routeaudit.collect.coding.experiment import CodingExperiment
+from routeaudit.collect.loop import BuyingLoop
+from routeaudit.ledger.kinds import RUN
+from routeaudit.tables.challenge_files import load_challenge
+
+
+def buy_challenge(
+    experiment: CodingExperiment, task: str, run_id: Path, done: Path, owner: int | None = None
+) -> None:
+    challenge = load_challenge(experiment.settings.challenges, task)
+    with client_for(experiment, run_id.read_text(encoding="ascii"), owner) as client:
+        BuyingLoop(client.budget, RUN).run_one(ChallengeTask(experiment, client, challenge))
+    done.touch()

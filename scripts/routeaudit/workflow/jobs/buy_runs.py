@@ -1,0 +1,20 @@
+"""The job that buys deliberations."""
+
+from pathlib import Path
+
+from routeaudit.collect.client import Client
+from routeaudit.collect.deliberation.buying import buy_trials
+from routeaudit.collect.deliberation.experiment import Experiment
+from routeaudit.collect.deliberation.scripted import ScriptedAgents
+from routeaudit.ledger.kinds import DELIBERATION
+from routeaudit.workflow.ledger_state import write_state
+
+
+def buy_runs(experiment: Experiment, study: str, state: Path, owner: int | None = None) -> None:
+    script = ScriptedAgents(experiment.problems)
+    client = Client(experiment.registry, experiment.settings, study, script=script)
+    with client.ending_with(owner):
+        buy_trials(experiment, client)
+        client.print_spending()
+    complete = not any(map(experiment.missing, experiment.stages))
+    write_state(state, experiment.ledger.paths(DELIBERATION), complete)

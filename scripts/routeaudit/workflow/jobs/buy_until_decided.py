@@ -1,0 +1,15 @@
+"""The one job that buys in the mode `until_decided`."""
+
+from pathlib import Path
+
+from routeaudit.collect.coding.buying import client_for
+from routeaudit.collect.coding.experiment import CodingExperiment
+from routeaudit.collect.until_decided.batches import buy_batches
+
+
+def buy_until_decided(
+    experiment: CodingExperiment, workers: int, run_id: Path, done: Path, owner: int | None = None
+) -> None:
+    with client_for(experiment, run_id.read_text(encoding="ascii"), owner) as client:
+        buy_batches(experiment, client, workers)
+    done.touch()
