@@ -119,6 +119,20 @@ def test_a_cancelled_or_requeued_job_buys_nothing_twice(run, study, server, tmp_
     assert Journal(tmp_path / "ledger/journals/toy.jsonl").spent >= server.bill - 1e-12
 
 
+def test_deliberations_and_their_judges_are_bought_once(run, study, tmp_path):
+    study.clear()
+    study |= yaml.safe_load((HOME / "config/deliberate.yaml").read_text())
+    study["deliberate"] |= {"sample_size": 2, "arms": ["argmax"]}
+    study["judges"] = {"models": ["toy-small"]}
+    targets = ["results/toy/deliberate/traces.jsonl", "results/toy/tables/verdicts.parquet"]
+    run(*targets, "--live")
+    submitted = scripts(tmp_path)
+    assert len((tmp_path / targets[0]).read_text().splitlines()) == 2
+    assert any("rule_buy_verdicts" in script for script in submitted)
+    run(*targets, "--live")
+    assert scripts(tmp_path) == submitted
+
+
 def test_a_fault_in_a_shared_job_is_named_and_spares_the_other_parts(run, study, tmp_path):
     (tmp_path / "bad.csv").write_text("task,model,passed,cost\na,m,1,-1\n")
     study.clear()

@@ -60,7 +60,8 @@ def assert_dry_runs_change_nothing(run, stale):
     before = snapshot()
     for options in ([], ["--live"]):
         assert stale in run("run", "--dry-run", *options).stdout
-    assert stale in run("check", expect=1).stdout
+    said = run("check", expect=1).stdout
+    assert stale in said and "the ledger is to be read again" in said
     assert snapshot() == before
 
 

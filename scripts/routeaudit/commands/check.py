@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> int:
     from routeaudit.workflow.launch import Launch
+    from routeaudit.workflow.ledger_state import FOLDER_ENDING
     from routeaudit.workflow.wiring import DEMO, history_marker
 
     path = args.study or DEMO
@@ -41,6 +42,8 @@ def main(args: Namespace) -> int:
             return run.report_failure()
         for output, reason in stale.items():
             why = [ours for theirs, ours in REASONS.items() if theirs in reason]
+            if output.parent.suffix.endswith(FOLDER_ENDING):
+                why = ["the ledger is to be read again"]
             print(f"stale: {output}: {'; '.join(why) or reason}")
         if stale:
             return 1

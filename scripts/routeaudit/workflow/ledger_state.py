@@ -17,6 +17,7 @@ from typing import Any
 from routeaudit.ledger.store import fingerprint
 
 COMPLETE = "complete"
+FOLDER_ENDING = "-ledger"
 
 
 def write_state(state: Path, files: Iterable[Path], complete: bool) -> None:

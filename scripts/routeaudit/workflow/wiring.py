@@ -17,7 +17,7 @@ from routeaudit.errors import InputError
 from routeaudit.files import HOME, content_digest, digest, files_under
 from routeaudit.workflow.archive import attachments
 from routeaudit.workflow.code import code_digest
-from routeaudit.workflow.ledger_state import LedgerState
+from routeaudit.workflow.ledger_state import FOLDER_ENDING, LedgerState
 
 DEMO = HOME / "config" / "demo.yaml"
 RUN_JOB = "{params.command} {log:q}"
@@ -151,7 +151,7 @@ class Wiring:
         the output `folder / "{state}"`. It then runs until it has left nothing to buy, and after
         that as other rules do: when its inputs, its settings or its code change.
         """
-        folder = history_marker(self.study).with_suffix(f".{stage}-ledger")
+        folder = history_marker(self.study).with_suffix(f".{stage}{FOLDER_ENDING}")
         self.ledger_states[stage] = LedgerState(folder, files, due, self.live, self.remote)
         return self.ledger_states[stage]
 

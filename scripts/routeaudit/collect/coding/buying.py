@@ -54,12 +54,11 @@ class ChallengeTask(Task):
     def __init__(self, experiment: CodingExperiment, client: Client, challenge: Challenge) -> None:
         self._experiment, self._client, self._challenge = experiment, client, challenge
         self._budget, self._limits = client.budget, experiment.settings.limits
-        self._grader = Grader(
-            experiment.sandboxes, challenge, experiment.grade_cache, self._limits.grading
-        )
-        self._allowed = (
-            Progress(experiment).may_see_pictures() if challenge.multimodal else {*experiment.names}
-        )
+        self._sandboxes, cache = experiment.sandboxes, experiment.grade_cache
+        self._grader = Grader(self._sandboxes, challenge, cache, self._limits.grading)
+        self._allowed = {*experiment.names}
+        if challenge.multimodal:
+            self._allowed = Progress(experiment).may_see_pictures()
 
     @property
     def name(self) -> str:
@@ -118,9 +117,7 @@ class ChallengeTask(Task):
     def _is_sound(self) -> bool:
         """Nothing is spent on a challenge whose tests can't tell a fix from none."""
         with self._noting_faults({"task": self.name}):
-            self._experiment.sandboxes.prepare(
-                self._challenge, self._experiment.settings.check_images
-            )
+            self._sandboxes.prepare(self._challenge, self._experiment.settings.check_images)
             if not (rejection := self._grader.rejection()):
                 return True
             self._budget.note("unsound", task=self.name, message=rejection)
@@ -136,7 +133,7 @@ class ChallengeTask(Task):
     def _run_agent(self, cell: Cell, purchase: Purchase) -> None:
         state, settings = self.state, self._experiment.settings
         offer, identity = state.offer(cell), state.identity(cell)
-        with open_workspace(self._experiment.sandboxes, self._challenge) as workspace:
+        with open_workspace(self._sandboxes, self._challenge) as workspace:
             agent = Agent(self._challenge, offer, workspace, purchase, self._limits)
             stop, transcript = agent.attempt()
         replies = agent.model.replies
