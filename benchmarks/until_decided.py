@@ -11,30 +11,30 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from routeaudit.config.policy import Policy
 from scipy.stats import binom
 from tabulate import tabulate
 
 from matrices import POOL, leaderboard
-from routeaudit.collect.until_decided.comparison import Pair, PairedComparison
-from routeaudit.collect.until_decided.decision import finding
+from routeaudit.collect.until_decided.decision import compare_pairs
+from routeaudit.collect.until_decided.pairing import Pair, Pairing
 from routeaudit.collect.until_decided.stopping import differences, tasks_to_go, until_decided
 from routeaudit.config.collect import Collect
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
+from routeaudit.policy import Policy
 from routeaudit.stats.normal import wilson
 
 ORDERS, MARGIN, BATCH = 1000, Routing().margin, Collect.model_fields["batch"].default
 
 
-def bought(comparison, task, row):
-    """Buys a cell at a time, as the comparison asks for them, and shows it no other."""
+def bought(pairing, task, row):
+    """Buys a cell at a time, as the pairing asks for them, and shows it no other."""
     results = {}
     while due := [
-        a for a, sure in comparison.needs(task, results).items() if sure and a not in results
+        a for a, sure in pairing.needs(task, results).items() if sure and a not in results
     ]:
         results[due[0]] = row[due[0]]
-    return comparison.pair(task, results)
+    return pairing.pair(task, results)
 
 
 def replay(pairs, order, margin):
@@ -61,9 +61,9 @@ def median(values):
     return f"${np.median(values):.0f} ({low:.0f} to {high:.0f})"
 
 
-def spend_row(comparison, pairs, orders):
+def spend_row(pairing, pairs, orders):
     runs = [replay(pairs, order, MARGIN) for order in orders]
-    verdicts = Counter(finding(comparison, result)[0] for result, _ in runs)
+    verdicts = Counter(compare_pairs(result.pairs, pairing).status for result, _ in runs)
     spends = [spend for _, spend in runs]
     return {
         "true gap": f"{100 * differences(pairs).mean():+.1f}",
@@ -102,7 +102,7 @@ def main(path: Path, folder: Path) -> None:
     frontier = POOL[passed.mean(axis=0).argmax()]
     gemini = next(model for model in models if "gemini" in model.lower())
     three = Policy(ladders=[{"steps": [{"model": model} for model in models[:3]]}])
-    (folder / "three_cheapest.yaml").write_text(three.model_dump_json())
+    three.save(folder / "three_cheapest.yaml")
     settings = Routing(verifier={}, policies=[folder / "three_cheapest.yaml"])
     arms = [(model, None) for model in POOL]
     rows = [dict(zip(arms, cells, strict=True)) for cells in np.dstack([passed, cost])]
@@ -116,10 +116,10 @@ def main(path: Path, folder: Path) -> None:
     played: dict[str, list[Pair]] = {}
     spends = []
     for name in "price_cascade", "policy:three_cheapest", f"single:{gemini}", "always_cheap":
-        comparison = PairedComparison.of(name, models, frontier, Registry(), settings)
-        played[name] = [bought(comparison, *task) for task in zip(tasks, rows, strict=True)]
+        pairing = Pairing.from_registry(name, models, frontier, Registry(), settings)
+        played[name] = [bought(pairing, *task) for task in zip(tasks, rows, strict=True)]
         for drawn, orders in draws.items():
-            row = spend_row(comparison, played[name], orders)
+            row = spend_row(pairing, played[name], orders)
             spends.append({"strategy": name, "tasks": drawn} | row)
     print(tabulate(spends, "keys", "github"), end="\n\n", flush=True)
     print(tabulate([error_row(played[f"single:{gemini}"], rng)], "keys", "github"), end="\n\n")

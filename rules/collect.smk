@@ -19,7 +19,7 @@ SPECS = spec_files(study.collect.challenges)
 SPECS += [study.collect.tasks] if isinstance(study.collect.tasks, Path) else []
 SPEC_SOURCES = [Source(path=path) for path in SPECS]
 CODING_SOURCES = [*SPEC_SOURCES]
-CODING_SOURCES += [Source(path=path) for path in study.routing.policies if CODING.comparison]
+CODING_SOURCES += [Source(path=path) for path in study.routing.policies if CODING.pairing]
 CODING_SOURCES += [Source(path=study.collect.overlay)] if study.collect.lanes else []
 
 if wire.live:
@@ -102,7 +102,7 @@ if wire.live:
         input:
             lambda wildcards: (
                 [COLLECT / "batches"]
-                if CODING.comparison and PROGRESS.due
+                if CODING.pairing and PROGRESS.due
                 else [COLLECT / f"{state.task}.done" for state in PROGRESS.due]
             ),
         output:
@@ -144,7 +144,7 @@ for table in ("outcomes", "tasks", "remarks"):
     MADE[table].append(rules.export_ledger.output[table])
 
 
-if CODING.comparison:
+if CODING.pairing:
 
     rule decide:
         input:
@@ -152,6 +152,7 @@ if CODING.comparison:
             LEDGER_STATE,
         output:
             decision=COLLECT / "decision.json",
+            tested=COLLECT / "tested.yaml",
         log:
             wire.log("decide"),
         localrule: True
@@ -166,4 +167,5 @@ if CODING.comparison:
         shell:
             RUN_JOB
 
-    MADE["decision"].append(rules.decide.output.decision)
+    for name, path in rules.decide.output.items():
+        MADE[name].append(path)

@@ -194,5 +194,5 @@ def test_a_planted_difference_between_providers_is_flagged_and_none_is_invented(
 
     planted = [compared(0, 0.4)[0] for _ in range(200)]
     assert np.mean([pair.flagged for pair in planted]) > 0.95
-    assert np.mean([p.difference["low"] <= 0.2 <= p.difference["high"] for p in planted]) > 0.93
+    assert np.mean([p.difference.low <= 0.2 <= p.difference.high for p in planted]) > 0.93
     assert np.mean([any(p.flagged for p in compared(0, 0, 0)) for _ in range(300)]) <= 0.05

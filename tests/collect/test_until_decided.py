@@ -5,18 +5,20 @@ import re
 import numpy as np
 import pytest
 import yaml
-from routeaudit.config.policy import fingerprint
 
 from collect.live_study import scripted, toy_of
-from matrices import cells_of, scored
-from routeaudit.collect.until_decided.comparison import Pair, PairedComparison
-from routeaudit.collect.until_decided.decision import decision_of, finding
+from matrices import cells_of, evidence_of, scored
+from routeaudit.collect.until_decided.decision import compare_pairs, decision_of
+from routeaudit.collect.until_decided.pairing import Pair, Pairing
 from routeaudit.collect.until_decided.stopping import tasks_to_go, until_decided
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
 from routeaudit.errors import InputError
 from routeaudit.files import read_json
 from routeaudit.llm.scripted import Answer
+from routeaudit.policy import Step, load_policy
+from routeaudit.policy.policy import fingerprint
+from routeaudit.routing.strategies import fit
 from routeaudit.workflow.jobs.buy_until_decided import buy_until_decided
 from routeaudit.workflow.jobs.preflight import preflight
 
@@ -26,8 +28,10 @@ MODELS = ["m0", "m1", "m2"]
 M0, M1, M2 = ((model, None) for model in MODELS)
 
 
-def comparison_of(name, registry=None, **settings):
-    return PairedComparison.of(name, MODELS, "m2", Registry(**registry or {}), Routing(**settings))
+def pairing_of(name, registry=None, **settings):
+    return Pairing.from_registry(
+        name, MODELS, "m2", Registry(**registry or {}), Routing(**settings)
+    )
 
 
 def save_policy(folder, *steps, learned_on=()):
@@ -60,11 +64,11 @@ def test_the_cells_bought_give_what_routing_finds_on_the_full_matrix(tmp_path, r
     names = ["always_cheap", "single:m1", "price_cascade", "session_cascade", "policy:mine"]
     rows = scored(cells_of(passed, cost), control_model="m2", strategies=names, **settings)["rows"]
     for name in names:
-        comparison, pairs = comparison_of(name, **settings), []
+        pairing, pairs = pairing_of(name, **settings), []
         for cells in np.dstack([passed, cost]):
             row, have = dict(zip([M0, M1, M2], cells, strict=True)), {}
-            while not (pair := comparison.pair("t", have)):
-                arm = next(a for a in comparison.needs("t", have) if a not in have)
+            while not (pair := pairing.pair("t", have)):
+                arm = next(a for a in pairing.needs("t", have) if a not in have)
                 have[arm] = row[arm]
             assert pair.spend == pytest.approx(sum(spent for _, spent in have.values()))
             pairs.append(pair)
@@ -73,13 +77,22 @@ def test_the_cells_bought_give_what_routing_finds_on_the_full_matrix(tmp_path, r
         assert total.cost == pytest.approx(rows[name]["cost"]["value"], rel=1e-4)
 
 
+def test_a_text_router_needs_the_cell_that_it_picks_from_the_text(tmp_path):
+    cells = cells_of([[1, 1, 1], [0, 0, 1]] * 20, [1, 2, 3])
+    tasks = {"task": cells["task"].unique().sort(), "text": ["easy", "hard"] * 20}
+    fit("knn_semantic", evidence_of(cells, tasks)).save(tmp_path / "mine.yaml")
+    router = pairing_of("policy:mine", policies=[tmp_path / "mine.yaml"])
+    assert [*router.needs("new", {}, "easy")] == [M0, M2]
+    assert [*router.needs("other", {}, "hard")] == [M2]
+
+
 def test_a_rung_is_needed_only_where_the_verifier_may_reach_it():
-    perfect, solved = comparison_of("price_cascade"), {M0: (True, 1)}
+    perfect, solved = pairing_of("price_cascade"), {M0: (True, 1)}
     assert perfect.needs("t", {}) == {M0: True, M1: False, M2: True}
     assert perfect.needs("t", solved) == {M0: True, M2: True}
-    assert comparison_of("price_cascade", verifier={"false_reject": 0.1}).needs("t", solved)[M1]
+    assert pairing_of("price_cascade", verifier={"false_reject": 0.1}).needs("t", solved)[M1]
     arms = {"models": {"m0": {"arms": {"low": {}, "mid": {}, "high": {}}, "default_arm": "mid"}}}
-    climbed = comparison_of("session_cascade", arms).needs("t", {})
+    climbed = pairing_of("session_cascade", arms).needs("t", {})
     assert [*climbed] == [("m0", "mid"), ("m0", "high"), M1, M2]
 
 
@@ -87,10 +100,10 @@ def test_a_match_is_a_pass_only_with_a_saving_and_something_solved():
     def status(pair):
         result = until_decided([[pair] * 300], 0.05)
         assert result.status == "PASS"
-        return finding(comparison_of("always_cheap"), result)[0]
+        return compare_pairs(result.pairs, pairing_of("always_cheap")).status
 
     assert status(Pair(1, 1, 1, 2, 3)) == "PASS"
-    assert status(Pair(1, 1, 3, 2, 5)) == "UNDECIDED"
+    assert status(Pair(1, 1, 3, 2, 5)) == "FAIL"
     assert status(Pair(0, 0, 1, 2, 3)) == "UNTESTED"
 
 
@@ -108,12 +121,15 @@ def test_buying_stops_with_the_deciding_batch_and_the_report_follows(routeaudit,
     assert "No task is finished" in routeaudit(trial.folder, "plan", trial.file).stdout
     routeaudit(trial.folder, "run", trial.file, "routing", "--live", "--cores", 4)
     decision = decision_of(trial.progress)
-    assert (decision["status"], decision["tasks"]) == ("FAIL", 8)
+    assert (decision.status, decision.tasks) == ("FAIL", 8)
     first = {challenge.instance_id for challenge in trial.experiment.challenges[:8]}
     assert {toy_of(request).id for request in trial.agent_requests} == first
     trial.assert_ledger_equals_bill()
     verdict = read_json(trial.folder / "results/s/routing/metrics.json")["verdict"]
-    assert verdict["sentence"] == decision["sentence"]
+    assert verdict["sentence"] == decision.sentence
+    routing = trial.folder / "results/s/routing"
+    assert load_policy(routing / "policy.yaml").steps_for("t") == [Step(model="strong")]
+    assert load_policy(routing / "policies/always_cheap.yaml").status == "FAIL"
     sent = len(trial.server.requests)
     assert buy(trial) == decision and len(trial.server.requests) == sent
     assert "Nothing to buy" in routeaudit(trial.folder, "plan", trial.file).stdout
@@ -128,11 +144,11 @@ def test_a_broken_task_holds_the_test_until_it_is_finished(trial):
         return Answer("no", status=400) if toy and toy.id == broken else scripted()(request)
 
     trial.server.respond = flaky
-    assert buy(trial)["tasks"] == 0 and len(trial.progress.runs()) == 2
+    assert buy(trial).tasks == 0 and len(trial.progress.runs()) == 2
     trial.server.respond = scripted()
     decision = buy(trial)
-    assert (decision["status"], decision["tasks"]) == ("UNDECIDED", 3)
-    assert "run out" in decision["sentence"]
+    assert (decision.status, decision.tasks) == ("UNDECIDED", 3)
+    assert "run out" in decision.sentence
 
 
 def test_a_policy_is_not_tested_on_what_it_learned_from(trial):

@@ -70,15 +70,16 @@ def append(path, text):
 
 
 def results(folder):
-    files = [*folder.glob("results/mine/routing/*"), *folder.glob("figures/mine/*.png")]
+    files = [*folder.glob("results/mine/routing/**/*.*"), *folder.glob("figures/mine/*.png")]
     return {file.name: file.read_bytes() for file in [*files, folder / "results/mine/report.html"]}
 
 
 def test_a_date_changes_nothing_and_the_verdict_is_printed_again(run, folder):
     os.utime(folder / "data/my runs.csv")
     assert "up to date" in run("check", "mine.yaml").stdout
-    headline = json.loads((folder / "results/mine/routing/metrics.json").read_text())["headline"]
-    assert run("run", "mine.yaml").stdout.splitlines() == [headline, "results/mine/report.html"]
+    metrics = json.loads((folder / "results/mine/routing/metrics.json").read_text())
+    said = [metrics["headline"], metrics["if_verified"]["sentence"]]
+    assert run("run", "mine.yaml").stdout.splitlines() == [*said, "results/mine/report.html"]
 
 
 def test_editing_a_figure_stales_that_figure_and_the_page(run, folder):

@@ -6,6 +6,6 @@ sentence: Switching to gemini-3-pro-preview-20251118 costs 36% less than claude-
   to be at most 5 points worse.
 needs: []
 ladders:
-- share: 1
+- share: 1.0
   steps:
   - model: gemini-3-pro-preview-20251118

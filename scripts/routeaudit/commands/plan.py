@@ -23,14 +23,15 @@ def main(args: Namespace) -> int:
     from routeaudit.collect.coding.plan import cells_due, labels_due
     from routeaudit.collect.coding.progress import Progress
     from routeaudit.collect.coding.remarks import headroom
-    from routeaudit.collect.until_decided import outlook
     from routeaudit.config.study import Study
     from routeaudit.ledger.journal import Journal
     from routeaudit.workflow.wiring import study_file_of
 
     study = Study.load(study_file_of(args.study))
     if args.strategy:
-        print(*outlook.from_outcomes(study, args.strategy), sep="\n")
+        from routeaudit.collect.until_decided.outlook import from_outcomes  # Slow.
+
+        print(*from_outcomes(study, args.strategy), sep="\n")
         return 0
     if study.outcomes and not study.collect:
         remedy = "Add `collect:`, or pass --strategy to see what a verdict on one would take."
@@ -72,7 +73,7 @@ def main(args: Namespace) -> int:
     least = judging + sum(cell.cost for cell in due if cell.certain)
     most = judging + sum(cell.cost for cell in due)
     likely = " to ".join(dict.fromkeys(map(dollars, [least, most])))
-    whole = "Going through every challenge" if experiment.comparison else "Completing it"
+    whole = "Going through every challenge" if experiment.pairing else "Completing it"
     print(f"{whole} would likely cost {likely}." if due or labels else "Nothing to buy.")
     audit = experiment.settings.audit_fraction
     if (
@@ -83,8 +84,10 @@ def main(args: Namespace) -> int:
         print(
             "So few challenges may leave the audit too small for a verdict. Mode full needs none."
         )
-    if experiment.comparison:
-        print(*outlook.from_ledger(progress), sep="\n")
+    if experiment.pairing:
+        from routeaudit.collect.until_decided.outlook import from_ledger
+
+        print(*from_ledger(progress), sep="\n")
     journal = Journal(experiment.ledger.journal(experiment.study))
     refused = [f"A live run would refuse {refusal}" for refusal in refusals(progress)]
     for remark in [

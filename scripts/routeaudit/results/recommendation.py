@@ -106,6 +106,4 @@ class SequentialDecision:
     tasks: int
     available: int
     comparison: Comparison | None
-    pass_rate: dict[Literal["strategy", "frontier"], float | None]
-    cost: dict[Literal["strategy", "frontier"], float | None]
     simulated: bool

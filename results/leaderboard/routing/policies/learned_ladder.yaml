@@ -15,8 +15,8 @@ ladders:
   - model: gpt-5-mini
   - model: glm-4.6
 verifier:
-  false_accept: 0
-  false_reject: 0
+  false_accept: 0.0
+  false_reject: 0.0
 learned_on: 56bd537fbb 70daba5311 91d6488209 c0ecedb8d7 03b3bf23bd 1b672870dd 60bc490ec6
   49fd896414 75c6efbc34 8b6c50e4eb 3e83e8f191 16bb3ad0c1 5c6bc069f1 c4b82b5e82 4940496155
   a74a8cc03d b622be913a 3c86001300 383eaba770 0873dd2038 06401b7b5b afd373b7c2 8167697c20

@@ -18,7 +18,7 @@ from routeaudit.tables.challenge_files import load_challenges
 from routeaudit.tables.challenges import Challenge, nested_order
 
 if TYPE_CHECKING:
-    from routeaudit.collect.until_decided.comparison import PairedComparison
+    from routeaudit.collect.until_decided.pairing import Pairing
 
 
 class CodingExperiment(Settings):
@@ -85,27 +85,23 @@ class CodingExperiment(Settings):
         if len({offer.provider.scripted for offer in [*self.offers, *self.lanes]}) > 1:
             remedy = "Keep the scripted ones in a study of their own."
             raise InputError("collect", "scripted and real models are mixed", remedy)
-        if (
-            (comparison := self.comparison)
-            and comparison.cascades
-            and not comparison.settings.verifier
-        ):
+        if (pairing := self.pairing) and pairing.cascades and not pairing.settings.verifier:
             remedy = "Set `routing.verifier` to its error rates, with zeros if it is perfect."
-            raise InputError("collect", f"{comparison.name} can't run without a verifier", remedy)
+            raise InputError("collect", f"{pairing.name} can't run without a verifier", remedy)
 
     @cached_property
-    def comparison(self) -> "PairedComparison | None":
+    def pairing(self) -> "Pairing | None":
         """What `until_decided` tests."""
         if not (self.routing and self.settings.strategy):
             return None
-        from routeaudit.collect.until_decided.comparison import (
-            PairedComparison,  # Slow, and other modes have none.
+        from routeaudit.collect.until_decided.pairing import (
+            Pairing,  # Slow, and other modes have none.
         )
 
         registry = self.registry.for_analysis()
         for name in self.settings.arms.default_only:
             registry.models[name].arms.clear()
-        return PairedComparison.of(
+        return Pairing.from_registry(
             self.settings.strategy, self.models, self.frontier, registry, self.routing
         )
 
@@ -118,10 +114,10 @@ class CodingExperiment(Settings):
             known = [challenge.instance_id for challenge in chosen]
             _refuse_unknown("collect.tasks", sorted(names), known, "challenge")
             chosen = [challenge for challenge in chosen if challenge.instance_id in names]
-        if self.comparison:
+        if self.pairing:
             # The test needs a plain shuffle: taking turns puts small projects first.
             chosen.sort(key=lambda challenge: digest([self.seed, "test", challenge.instance_id]))
-            seen = self.comparison.has_seen([challenge.instance_id for challenge in chosen])
+            seen = self.pairing.policy.has_seen([challenge.instance_id for challenge in chosen])
             chosen = [challenge for challenge, old in zip(chosen, seen, strict=True) if not old]
             if not chosen:
                 problem = "the policy was learned on every challenge, so none can confirm it"
@@ -151,9 +147,7 @@ class CodingExperiment(Settings):
     @property
     def offers(self) -> list[Offer]:
         """Every enabled model and the judge, on its default arm."""
-        used = [
-            name for name in self.models if not self.comparison or name in self.comparison.models
-        ]
+        used = [name for name in self.models if not self.pairing or name in self.pairing.models]
         names = dict.fromkeys(filter(None, [*used, self.settings.judge]))
         return [self.registry.offer(name) for name in names if self.may_buy(name)]
 

@@ -18,7 +18,7 @@ from routeaudit.ledger.store import Ledger, Record
 from routeaudit.tables.challenges import Challenge
 
 if TYPE_CHECKING:
-    from routeaudit.collect.until_decided.comparison import Pair, Results
+    from routeaudit.collect.until_decided.pairing import Pair, Results
     from routeaudit.collect.until_decided.stopping import SequentialResult
 
 
@@ -103,8 +103,8 @@ class ChallengeState:
 
     @cached_property
     def wanted(self) -> dict[Cell, Selection]:
-        if comparison := self.experiment.comparison:
-            needs = comparison.needs(self.task, self.results).items()
+        if pairing := self.experiment.pairing:
+            needs = pairing.needs(self.task, self.results, self.challenge.problem_statement).items()
             return {Cell(*arm): Selection(arm[0], None, certain) for arm, certain in needs}
         passed = {
             cell.model: found.passed
@@ -140,9 +140,9 @@ class ChallengeState:
 def pairs_of(states: list[ChallengeState], journal: Journal) -> "list[Pair | None]":
     """A challenge with unsound tests is dropped before any model sees it, which biases nothing."""
     return [
-        comparison.pair(state.task, state.results)
+        pairing.pair(state.task, state.results, state.challenge.problem_statement)
         for state in states
-        if (comparison := state.experiment.comparison)
+        if (pairing := state.experiment.pairing)
         and (state.bought or state.task not in journal.unsound)
     ]
 
@@ -165,13 +165,13 @@ class Progress:
     @cached_property
     def test_result(self) -> "SequentialResult | None":
         """Where the test of `until_decided` stands."""
-        if not (comparison := self.experiment.comparison):
+        if not (pairing := self.experiment.pairing):
             return None
         from routeaudit.collect.until_decided.stopping import (
-            until_decided,  # Slow, like the comparison.
+            until_decided,  # Slow, like the pairing.
         )
 
-        return until_decided([self.pairs], comparison.settings.margin)
+        return until_decided([self.pairs], pairing.settings.margin)
 
     @cached_property
     def due(self) -> list[ChallengeState]:
@@ -186,7 +186,7 @@ class Progress:
 
     def may_see_pictures(self) -> set[str]:
         """The models that have finished enough of the text challenges, as their mode wants them."""
-        if self.experiment.comparison:  # Its order can't wait for anything.
+        if self.experiment.pairing:  # Its order can't wait for anything.
             return {*self.experiment.models}
         text = [state for state in self.states if not state.challenge.multimodal]
 

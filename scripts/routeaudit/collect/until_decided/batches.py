@@ -7,13 +7,13 @@ from routeaudit.collect.coding.buying import ChallengeTask
 from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.progress import pairs_of
 from routeaudit.collect.loop import BuyingLoop
-from routeaudit.collect.until_decided.comparison import Pair
+from routeaudit.collect.until_decided.pairing import Pair
 from routeaudit.collect.until_decided.stopping import until_decided
 from routeaudit.ledger.kinds import RUN
 
 
 def buy_batches(experiment: CodingExperiment, client: Client, workers: int) -> None:
-    assert experiment.comparison
+    assert experiment.pairing
     challenges, size = experiment.challenges, experiment.settings.batch
 
     def batches() -> Iterator[list[Pair | None]]:
@@ -22,4 +22,4 @@ def buy_batches(experiment: CodingExperiment, client: Client, workers: int) -> N
             BuyingLoop(client.budget, RUN).run(tasks, workers)
             yield pairs_of([task.state for task in tasks], client.budget.journal)
 
-    until_decided(batches(), experiment.comparison.settings.margin)
+    until_decided(batches(), experiment.pairing.settings.margin)

@@ -1,71 +1,57 @@
 """The verdict of an `until_decided` study, from the ledger alone."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from routeaudit.collect.coding.progress import Progress
-from routeaudit.collect.until_decided.comparison import Pair, PairedComparison
-from routeaudit.collect.until_decided.stopping import UNDECIDED, SequentialResult
-from routeaudit.files import Json
-from routeaudit.stats.noninferiority import clearly_positive
+from routeaudit.collect.until_decided.pairing import Pair, Pairing
+from routeaudit.results.recommendation import SequentialDecision
+from routeaudit.results.verdict import Comparison
+from routeaudit.stats.comparison import Paired, Sides, compare_sequentially
 from routeaudit.words import count, dollars, percent
 
 
-def decision_of(progress: Progress) -> Json:
-    comparison, result = progress.experiment.comparison, progress.test_result
-    assert comparison and result
-    rates = costs = dict.fromkeys(["strategy", "frontier"])
-    status, sentence = "UNTESTED", f"No verdict: {comparison.name} has finished no task yet."
+def decision_of(progress: Progress) -> SequentialDecision:
+    pairing, result = progress.experiment.pairing, progress.test_result
+    assert pairing and result
+    comparison, sentence = None, f"No verdict: {pairing.name} has finished no task yet."
     if result.pairs:
-        total, tasks = Pair(*np.sum(result.pairs, axis=0)), len(result.pairs)
-        rates = {"strategy": total.passed / tasks, "frontier": total.frontier_passed / tasks}
-        costs = {"strategy": total.cost, "frontier": total.frontier_cost}
-        status, found = finding(comparison, result)
-        sentence = (
-            f"{found} On {count(tasks, 'task')} it passed {percent(total.passed / tasks)} for "
-            f"{dollars(total.cost)}, against {percent(total.frontier_passed / tasks)} for "
-            f"{dollars(total.frontier_cost)}."
-        )
-        if comparison.cascades and (verifier := comparison.settings.verifier):
-            sentence += (
-                f" This takes your check to accept {percent(verifier.false_accept)} of failures "
-                f"and reject {percent(verifier.false_reject)} of passes."
-            )
+        comparison = compare_pairs(result.pairs, pairing)
+        sentence = _sentence(comparison, result.pairs, pairing)
     if not result.decided and None not in progress.pairs:
         sentence += " The challenges have run out: add more to go on."
-    return {
-        "status": status,
-        "why": "sequential",
-        "strategy": comparison.name,
-        "frontier": progress.experiment.frontier,
-        "tasks": len(result.pairs),
-        "available": len(progress.states),
-        "margin": comparison.settings.margin,
-        "pass_rate": rates,
-        "cost": costs,
-        "cascades": comparison.cascades,
-        "verifier": "set" if comparison.settings.verifier else "unknown",
-        "simulated": any(offer.provider.scripted for offer in progress.experiment.offers),
-        "sentence": sentence,
-    }
+    return SequentialDecision(
+        status=comparison.status if comparison else "UNTESTED",
+        sentence=sentence,
+        strategy=pairing.name,
+        frontier=progress.experiment.frontier,
+        tasks=len(result.pairs),
+        available=len(progress.states),
+        comparison=comparison,
+        simulated=any(offer.provider.scripted for offer in progress.experiment.offers),
+    )
 
 
-def finding(comparison: PairedComparison, result: SequentialResult) -> tuple[str, str]:
-    """The status, and its words. A PASS needs a saving as well as the test's word."""
-    total = Pair(*np.sum(result.pairs, axis=0))
-    name, frontier = comparison.name, comparison.frontier[0]
-    margin = f"{100 * comparison.settings.margin:g} points"
-    test = "by an anytime-valid test"
-    if not total.passed + total.frontier_passed:
-        return "UNTESTED", f"No verdict: neither {name} nor {frontier} has solved a task."
-    if result.status == "FAIL":
-        return "FAIL", f"{name} falls more than {margin} short of {frontier}, {test}."
-    if not result.decided:
-        return UNDECIDED, f"It isn't known yet whether {name} is within {margin} of {frontier}."
-    matches = f"{name} is at most {margin} short of {frontier}, {test}"
-    savings = np.array([pair.frontier_cost - pair.cost for pair in result.pairs])
-    if clearly_positive(savings):
-        return (
-            "PASS",
-            f"{matches}, and costs {percent(savings.sum() / total.frontier_cost, 0)} less.",
+def compare_pairs(pairs: Sequence[Pair], pairing: Pairing) -> Comparison:
+    passed, frontier_passed, cost, frontier_cost, _ = np.transpose(pairs)
+    paired = Paired.with_gaps(Sides(passed, frontier_passed), Sides(cost, frontier_cost))
+    return compare_sequentially(paired, pairing.settings.margin)
+
+
+def _sentence(comparison: Comparison, pairs: Sequence[Pair], pairing: Pairing) -> str:
+    total, tasks, frontier = Pair(*np.sum(pairs, axis=0)), len(pairs), pairing.frontier[0]
+    finding = f"By an anytime-valid test, {comparison.finding(pairing.name, frontier)}."
+    if comparison.quality == "UNTESTED":
+        finding = f"No verdict: neither {pairing.name} nor {frontier} has solved a task."
+    sentence = (
+        f"{finding} On {count(tasks, 'task')} it passed {percent(total.passed / tasks)} for "
+        f"{dollars(total.cost)}, against {percent(total.frontier_passed / tasks)} for "
+        f"{dollars(total.frontier_cost)}."
+    )
+    if pairing.cascades and (verifier := pairing.settings.verifier):
+        sentence += (
+            f" This takes your check to accept {percent(verifier.false_accept)} of failures and "
+            f"reject {percent(verifier.false_reject)} of passes."
         )
-    return UNDECIDED, f"{matches}, but shows no clear saving."
+    return sentence

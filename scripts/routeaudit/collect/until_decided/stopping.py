@@ -7,7 +7,7 @@ from itertools import takewhile
 import numpy as np
 
 from routeaudit.arrays import Floats
-from routeaudit.collect.until_decided.comparison import Pair
+from routeaudit.collect.until_decided.pairing import Pair
 from routeaudit.stats.sequential import decide
 
 UNDECIDED = "UNDECIDED"

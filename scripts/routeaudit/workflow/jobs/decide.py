@@ -8,5 +8,8 @@ from routeaudit.collect.until_decided.decision import decision_of
 from routeaudit.files import write_json
 
 
-def write_decision(experiment: CodingExperiment, decision: Path) -> None:
+def write_decision(experiment: CodingExperiment, decision: Path, tested: Path) -> None:
+    """`tested` gets the policy that the decision is about."""
+    assert experiment.pairing
+    experiment.pairing.policy.save(tested)
     write_json(decision, decision_of(Progress(experiment)))

@@ -20,11 +20,11 @@ def preflight(experiment: CodingExperiment, outcomes: list[Source], run_id: Path
 
 
 def _refuse_overlap(progress: Progress, outcomes: list[Source]) -> None:
-    from routeaudit.readers.outcomes import read_outcomes  # Slow, and most studies have none.
+    from routeaudit.readers.outcomes import read_source  # Slow, and most studies have none.
 
     due = {(state.task, cell.model) for state in progress.due for cell in state.missing}
     for source in outcomes:
-        table, _ = read_outcomes(source, [])
+        table, _ = read_source(source, [])
         for task, model in sorted(due.intersection(table.select("task", "model").iter_rows())):
             problem = f"this already has task '{task}' on model '{model}', which would be bought"
             remedy = "Leave that model out of `collect.models`, or the task out of `collect.tasks`."

@@ -1,0 +1,141 @@
+"""One policy against the frontier, a task at a time: the cells that they need, and the result."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from routeaudit.arrays import Floats
+from routeaudit.config.registry import Registry
+from routeaudit.config.routing import Routing
+from routeaudit.config.verifier import PERFECT
+from routeaudit.errors import InputError, suggest
+from routeaudit.policy import Policy, Step, load_policy
+from routeaudit.policy.tasks import Tasks
+from routeaudit.results.routing import CHEAPEST, SAVED, SESSION, SINGLE
+from routeaudit.routing.fixed import FIXED, Lineup
+from routeaudit.routing.player import Ladders, Play, accepts, play
+
+UNFITTED = [CHEAPEST, "price_cascade", SESSION]
+Arm = tuple[str, str | None]
+Results = Mapping[Arm, tuple[bool, float]]
+"""Whether each of a task's graded cells passed, and its cost."""
+
+
+class Pair(NamedTuple):
+    """One task. With a verifier that errs, the policy's figures are expectations."""
+
+    passed: float
+    frontier_passed: float
+    cost: float
+    frontier_cost: float
+    spend: float
+    """What it took to buy the cells behind these."""
+
+
+@dataclass(frozen=True)
+class Pairing:
+    name: str
+    policy: Policy
+    lineup: Lineup
+    settings: Routing
+    _ladders: dict[str, Ladders] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, name: str, lineup: Lineup, arms: Collection[Arm], settings: Routing) -> Self:
+        """`arms` are all the cells that a task can have."""
+        pairing = cls(name, _policy(name, lineup, settings), lineup, settings)
+        for model, arm in pairing.arms:
+            if (model, arm) not in arms:
+                problem = f"the policy tries '{Step(model=model, arm=arm)}', which the study lacks"
+                known = [str(Step(model=model, arm=arm)) for model, arm in arms]
+                raise InputError("strategy", problem, suggest(model, known))
+        if "difficulty" in pairing.policy.needs:
+            remedy = "Collect in mode full, and name the policy in `routing.policies`."
+            raise InputError("strategy", "this mode buys no judge's ratings", remedy)
+        if pairing.arms == [pairing.frontier] and not pairing.policy.rule.steps[0].max_cost:
+            remedy = "Name a cheaper one, or another `routing.control_model`."
+            raise InputError("strategy", f"{name} is just the frontier, {lineup.frontier}", remedy)
+        return pairing
+
+    @classmethod
+    def from_registry(
+        cls, name: str, models: list[str], frontier: str, registry: Registry, settings: Routing
+    ) -> Self:
+        """`models` are cheapest first."""
+        steps, higher, cells = {}, {}, set()
+        for model in models:
+            entry = registry.models.get(model)
+            default, arms = (entry.default_arm, [*entry.arms]) if entry else (None, [])
+            above = arms[arms.index(default) + 1 :] if default in arms else []
+            steps[model] = Step(model=model, arm=default)
+            higher[model] = [Step(model=model, arm=arm) for arm in above]
+            cells |= {(model, arm) for arm in (default, *arms)}
+        below = [steps[model] for model in models[: models.index(frontier)]]
+        return cls.of(
+            name, Lineup([*steps.values()], steps[frontier], below, higher), cells, settings
+        )
+
+    @property
+    def frontier(self) -> Arm:
+        return self.lineup.frontier.model, self.lineup.frontier.arm
+
+    @property
+    def arms(self) -> list[Arm]:
+        """The cell of each of the policy's steps."""
+        defaults = {step.model: step.arm for step in (*self.lineup.models, self.lineup.frontier)}
+        return [(s.model, s.arm or defaults.get(s.model)) for s in self.policy.rule.steps]
+
+    @property
+    def cascades(self) -> bool:
+        return "check" in self.policy.needs
+
+    @property
+    def models(self) -> set[str]:
+        return {model for model, _ in (self.frontier, *self.arms)}
+
+    def needs(self, task: str, results: Results, text: str | None = None) -> dict[Arm, bool]:
+        """The cells to have, and whether each is certain or awaits a lower rung's result."""
+        arms, (played, _) = self.arms, self._play(task, results, text)
+        needed: dict[Arm, bool] = {}
+        for rung, chance in zip(played.ladders.rungs.ravel(), played.tried.ravel(), strict=True):
+            if chance != 0:
+                needed.setdefault(arms[rung], not np.isnan(chance))
+        return needed | {self.frontier: True}
+
+    def pair(self, task: str, results: Results, text: str | None = None) -> Pair | None:
+        """None while a cell is lacking."""
+        needed = self.needs(task, results, text)
+        if not needed.keys() <= results.keys():
+            return None
+        played, (passed, cost) = self._play(task, results, text)
+        frontier_passed, frontier_cost = results[self.frontier]
+        own, bill = played.passed(passed).item(), played.cost(cost).item()
+        spend = sum(results[arm][1] for arm in needed)
+        return Pair(own, float(frontier_passed), bill, frontier_cost, spend)
+
+    def _play(self, task: str, results: Results, text: str | None) -> tuple[Play, Floats]:
+        """On the branch that the task would draw in a deployment."""
+        arms = self.arms
+        if task not in self._ladders:
+            steps = self.policy.steps_for(task, text=text)
+            columns = dict(zip(self.policy.rule.steps, map(arms.index, arms), strict=True))
+            rule = Policy.ladder(steps).rule
+            self._ladders[task] = Ladders.of(rule, Tasks.one(), [columns[s] for s in rule.steps])
+        cells = np.array([results.get(arm, (np.nan, np.nan)) for arm in arms], float).T[:, None]
+        accepted = accepts(cells[0], self.settings.verifier or PERFECT)
+        return play(self._ladders[task], accepted, cells[1]), cells
+
+
+def _policy(name: str, lineup: Lineup, settings: Routing) -> Policy:
+    singles = {SINGLE + step.model: step for step in lineup.models}
+    saved = {SAVED + path.stem: path for path in settings.policies}
+    if name in UNFITTED:
+        return FIXED[name](lineup, settings)
+    if name in singles:
+        return Policy.ladder([singles[name]])
+    if name in saved:
+        return load_policy(saved[name])
+    problem = f"'{name}' is no fixed ladder, single model or policy of `routing.policies`"
+    raise InputError("strategy", problem, suggest(name, [*UNFITTED, *singles, *saved]))
