@@ -6,6 +6,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from routeaudit.stats.bootstrap import MAX_BLOCKS, Bootstrap
 from routeaudit.stats.folds import group_folds
+from routeaudit.stats.groups import Groups
 from routeaudit.stats.ranking import auroc, auroc_estimate, resampled_auroc
 
 
@@ -68,7 +69,7 @@ def test_auroc_matches_the_reference_with_ties():
 
 def test_folds_hold_out_whole_groups_where_there_are_five():
     groups = np.random.default_rng(0).integers(0, 14, 300)
-    folds, grouped = group_folds(groups, seed=0)
+    folds, grouped = group_folds(Groups.of(groups), seed=0)
     assert grouped
     assert all(len(set(folds[groups == group])) == 1 for group in range(14))
-    assert not group_folds(groups % 4, seed=0)[1]
+    assert not group_folds(Groups.of(groups % 4), seed=0)[1]

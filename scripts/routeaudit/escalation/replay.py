@@ -15,7 +15,6 @@ from routeaudit.results.escalation import (
     AlarmValue,
     Difference,
     Handover,
-    HandoverStatus,
     PolicyValue,
     PolicyValues,
     Rival,
@@ -23,7 +22,7 @@ from routeaudit.results.escalation import (
     UntestedHandover,
 )
 from routeaudit.results.estimate import Estimate
-from routeaudit.stats.bootstrap import Bootstrap, percentile
+from routeaudit.stats.bootstrap import Bootstrap
 
 # A model that ran only where another failed would make any hand-over look good.
 MIN_COVERAGE = 0.9
@@ -178,11 +177,14 @@ class Replay:
         weak, runs = self.weak, len(played.passed)
         extras = [(p.passed - weak.passed, p.cost - weak.cost) for p in (played, self.strong)]
         columns = np.array([*extras[0], *extras[1], np.ones(runs)])
-        sums = np.column_stack([columns.sum(axis=1), self.bootstrap.sums(*columns)])
-        passes, cost, strong_passes, strong_cost, size = sums
-        share = np.divide(cost, strong_cost, out=np.ones_like(cost), where=strong_cost > 0)
-        gains = (passes - share.clip(0, 1) * strong_passes) / size
-        return percentile(gains[0], gains[1:], runs)
+
+        def gain(sums: Floats) -> Floats:
+            passes, cost, strong_passes, strong_cost, size = sums
+            share = np.divide(cost, strong_cost, out=np.ones_like(cost), where=strong_cost > 0)
+            return np.asarray((passes - share.clip(0, 1) * strong_passes) / size)
+
+        value = gain(columns.sum(axis=1, keepdims=True)).item()
+        return self.bootstrap.statistic(value, lambda by: gain(by.sums(*columns)), runs)
 
 
 def _status(alarm: AlarmValue) -> HandoverStatus:

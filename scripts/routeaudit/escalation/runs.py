@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.stats.folds import group_folds
+from routeaudit.stats.groups import Groups
 from routeaudit.tables.steps import OF_RUN, RUN, runs_of
 from routeaudit.tables.tasks import REPOSITORY_IN_ID
 
@@ -39,8 +40,8 @@ class Runs:
             task.str.extract(REPOSITORY_IN_ID),
         )
         runs = runs.with_columns(pl.col("model").fill_null(UNNAMED), group=group)
-        groups = runs.select("task", pl.col("group").fill_null("")).unique(maintain_order=True)
-        folds, grouped = group_folds(groups["group"].to_numpy(), seed)
+        groups = runs.select("task", "group").unique(maintain_order=True)
+        folds, grouped = group_folds(Groups.of(groups["group"]), seed)
         fold = task.replace_strict(groups["task"], folds, return_dtype=pl.Int64)
         runs = runs.with_columns(fold=fold).with_row_index("index")
         steps = steps.drop(OF_RUN).join(runs.select(*RUN, "index"), RUN).sort("index", "step")

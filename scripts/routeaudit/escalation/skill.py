@@ -22,7 +22,7 @@ from routeaudit.results.escalation import (
     UntunedAlarm,
 )
 from routeaudit.results.estimate import Estimate
-from routeaudit.stats.bootstrap import Bootstrap, percentile
+from routeaudit.stats.bootstrap import Bootstrap, Resamples
 from routeaudit.stats.curves import auprc_estimate, curves
 from routeaudit.stats.ranking import auroc, auroc_estimate, resampled_auroc
 
@@ -132,11 +132,15 @@ def _lead(validation: CrossValidation, settings: Escalation, bootstrap: Bootstra
     ]
     better = max(baselines, key=lambda baseline: float(auroc(baseline.scores, failed)))
     lead = float(auroc(validation.scores, failed) - auroc(better.scores, failed))
-    draws = [resampled_auroc(bootstrap, one.scores, failed) for one in (validation, better)]
+
+    def resampled(by: Resamples) -> Floats:
+        ours, theirs = (resampled_auroc(by, one.scores, failed) for one in (validation, better))
+        return np.asarray(ours - theirs)
+
     own, its = (one.alarms[settings.false_alarm_rate] for one in (validation, better))
     return BaselineLead(
         baseline=better.detector.name,
-        auroc=percentile(lead, draws[0] - draws[1], len(runs)),
+        auroc=bootstrap.statistic(lead, resampled, len(runs)),
         recall=bootstrap.difference(own.raised.astype(float) - its.raised, failed),
         spend_saved=_of_failing_spend(bootstrap.difference, own.saved - its.saved, runs),
     )

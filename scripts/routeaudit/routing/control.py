@@ -9,6 +9,7 @@ from routeaudit.arrays import Floats
 from routeaudit.policy.neighbours import Neighbours
 from routeaudit.results.diagnostics import Control
 from routeaudit.stats.folds import group_folds
+from routeaudit.stats.groups import Groups
 from routeaudit.stats.ranking import auroc
 
 MIN_TASKS, MAX_TASKS = 30, 160
@@ -36,7 +37,7 @@ def run_control(
     # Alternating within each group keeps the signal independent of the group.
     easy = np.arange(len(sample)) % 2
     planted = sample.with_columns(text=pl.Series(np.take(_PLANTED, easy)) + pl.col("text"))
-    folds, _ = group_folds(sample["group"].to_numpy(), seed)
+    folds, _ = group_folds(Groups.of(sample["group"]), seed)
     labels = np.column_stack([easy, *(rng.permutation(easy) for _ in range(SHUFFLES))])
     votes = Neighbours.across_folds(front_end(planted), folds, NEIGHBOURS).vote(
         labels.astype(float)

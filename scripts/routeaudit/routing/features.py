@@ -9,6 +9,7 @@ import polars as pl
 from routeaudit.arrays import Floats, Ints
 from routeaudit.policy.tasks import Tasks
 from routeaudit.stats.folds import group_folds
+from routeaudit.stats.groups import Groups
 from routeaudit.tables.tasks import REPOSITORY_IN_ID
 from routeaudit.words import count
 
@@ -32,6 +33,7 @@ class Features:
     folds: Ints
     grouped: bool
     """Whether the folds hold out whole groups."""
+    groups: Groups
     tasks: Tasks
     """The same, as policies see it."""
     unmatched: bool
@@ -45,7 +47,8 @@ class Features:
         table = in_order(ids, table)
         text, difficulty = (table[name].to_numpy() for name in ("text", "difficulty"))
         tasks = Tasks(text, difficulty, {**embeddings})
-        return cls(table, *group_folds(table["group"].to_numpy(), seed), tasks, unmatched)
+        groups = Groups.of(table["group"])
+        return cls(table, *group_folds(groups, seed), groups, tasks, unmatched)
 
     @cached_property
     def ids(self) -> list[str]:
@@ -89,4 +92,4 @@ def in_order(tasks: list[str], table: pl.DataFrame) -> pl.DataFrame:
         table, on="task", how="left", maintain_order="left"
     )
     from_id = pl.col("task").str.extract(REPOSITORY_IN_ID)
-    return rows.with_columns(group=pl.coalesce("group", from_id, pl.lit("")))
+    return rows.with_columns(group=pl.coalesce("group", from_id))

@@ -16,7 +16,7 @@ from routeaudit.routing.break_even import verifier_limits
 from routeaudit.routing.cost_models import cache_saving, context_transfer
 from routeaudit.routing.hull import hull, mean_quality, mix_at, pareto
 from routeaudit.routing.player import acceptance, play
-from routeaudit.stats.bootstrap import Bootstrap, percentile
+from routeaudit.stats.bootstrap import Bootstrap, Resamples
 
 AREA_RESAMPLES = 500
 Estimator = Callable[[Sequence[Floats]], list[Estimate]]
@@ -97,12 +97,15 @@ class StrategyTable:
         if bottom.sum() <= 0:
             reason = "the frontier is no better than the cheapest model"
             return [Estimate.undefined(reason)] * len(tops)
-        *drawn, drawn_bottom = self.bootstrap.sums(*tops, bottom)
-        drawn_bottom[drawn_bottom <= 0] = np.nan
-        return [
-            percentile(top.sum() / bottom.sum(), draws / drawn_bottom, len(top))
-            for top, draws in zip(tops, drawn, strict=True)
-        ]
+
+        def ratio(top: Floats) -> Estimate:
+            def resampled(by: Resamples) -> Floats:
+                above, below = by.sums(top, bottom)
+                return np.asarray(above / np.where(below > 0, below, np.nan))
+
+            return self.bootstrap.statistic(top.sum() / bottom.sum(), resampled, len(top))
+
+        return [*map(ratio, tops)]
 
     def _costs(self) -> dict[str, _Metric]:
         matrix, frontier = self.pool.matrix, self.backtests.played[FRONTIER]
@@ -196,11 +199,14 @@ class StrategyTable:
         """The mean pass rate of their best mix, over the single models' range of cost."""
         shared, costs = self.pool.shared, self._means(self.singles)[0]
         columns = [values[shared] for row in rows for values in (row.cost, row.passed)]
-        tasks, *sums = self.bootstrap.sums(shared[shared], *columns)[:, :AREA_RESAMPLES]
-        points = (np.array(sums) / tasks).T.reshape(-1, len(rows), 2)
-        draws = [mean_quality(c, q, costs.min(), costs.max()) for c, q in points.swapaxes(1, 2)]
+
+        def resampled(by: Resamples) -> Floats:
+            tasks, *sums = by.sums(shared[shared], *columns)[:, :AREA_RESAMPLES]
+            points = (np.array(sums) / tasks).T.reshape(-1, len(rows), 2).swapaxes(1, 2)
+            return np.array([mean_quality(c, q, costs.min(), costs.max()) for c, q in points])
+
         value = mean_quality(*self._means(rows), costs.min(), costs.max())
-        return percentile(value, np.array(draws), int(shared.sum()))
+        return self.bootstrap.statistic(value, resampled, int(shared.sum()), (0, 1))
 
     def _censoring(self, row: Backtest) -> dict[str, Estimate]:
         """The table counts a censored cell as a fail. These are the other two readings."""

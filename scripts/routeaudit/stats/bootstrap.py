@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from routeaudit.arrays import Floats, Ints
 from routeaudit.results.estimate import Estimate
+from routeaudit.stats.groups import MIN_GROUPS, GroupError, Groups
 from routeaudit.stats.normal import TAILS, wilson
 
 # Past this many clusters, they are dealt at random into this many blocks, and blocks are
@@ -16,28 +18,14 @@ MAX_BLOCKS = 2000
 FEW_BLOCKS = 30
 
 
-class Bootstrap:
-    """Resamples whole clusters of units. Without clusters, each unit is its own.
+class Resamples:
+    """Ways to weight blocks of units."""
 
-    Where the values are weighted up from fewer units, `observed` is their effective number.
-    """
-
-    def __init__(
-        self, clusters: int | ArrayLike, resamples: int, seed: int, observed: float = np.inf
-    ) -> None:
-        self._observed = observed
-        labels = np.arange(clusters) if isinstance(clusters, int) else np.asarray(clusters)
-        distinct, cluster = np.unique(labels, return_inverse=True)
-        rng = np.random.default_rng(seed)
-        self.blocks = min(len(distinct), MAX_BLOCKS)
-        self.block: Ints = rng.permutation(len(distinct))[cluster] % MAX_BLOCKS
-        """Each unit's block."""
-        self.weights: Floats = np.empty((resamples, self.blocks))
-        """How often each resample draws each block."""
-        for rows in np.array_split(self.weights, -(-resamples // 100)) if self.blocks else ():
-            drawn = rng.integers(0, self.blocks, rows.shape)
-            drawn += np.arange(len(rows))[:, None] * self.blocks
-            rows[:] = np.bincount(drawn.ravel(), minlength=rows.size).reshape(rows.shape)
+    block: Ints
+    """Each unit's block."""
+    blocks: int
+    weights: Floats
+    """How often each resample draws each block."""
 
     def sums(self, *columns: ArrayLike) -> Floats:
         """Each column's total in each resample, as (columns, resamples)."""
@@ -45,6 +33,64 @@ class Bootstrap:
 
     def _by_block(self, *columns: ArrayLike) -> Floats:
         return np.array([np.bincount(self.block, np.asarray(c), self.blocks) for c in columns])
+
+
+class _Jackknife(Resamples):
+    """Leaves out each group in turn."""
+
+    def __init__(self, groups: Groups) -> None:
+        self.block, self.blocks = groups.group % MAX_BLOCKS, min(len(groups.sizes), MAX_BLOCKS)
+        self.weights = 1 - np.eye(self.blocks)
+
+
+class Bootstrap(Resamples):
+    """Resamples whole clusters of units. Without clusters, each unit is its own.
+
+    Where the values are weighted up from fewer units, `observed` is their effective number. With
+    `groups`, an interval is the wider of its own and the one that has groups as the unit.
+    """
+
+    def __init__(
+        self,
+        clusters: int | ArrayLike,
+        resamples: int,
+        seed: int,
+        observed: float = np.inf,
+        groups: Groups | None = None,
+    ) -> None:
+        self._groups = groups if groups and groups.usable else None
+        self._observed = observed
+        labels = np.arange(clusters) if isinstance(clusters, int) else np.asarray(clusters)
+        distinct, cluster = np.unique(labels, return_inverse=True)
+        rng = np.random.default_rng(seed)
+        self.blocks = min(len(distinct), MAX_BLOCKS)
+        self.block = rng.permutation(len(distinct))[cluster] % MAX_BLOCKS
+        self.weights = np.empty((resamples, self.blocks))
+        for rows in np.array_split(self.weights, -(-resamples // 100)) if self.blocks else ():
+            drawn = rng.integers(0, self.blocks, rows.shape)
+            drawn += np.arange(len(rows))[:, None] * self.blocks
+            rows[:] = np.bincount(drawn.ravel(), minlength=rows.size).reshape(rows.shape)
+
+    def statistic(
+        self,
+        value: float,
+        resampled: Callable[[Resamples], Floats],
+        n: int,
+        limits: tuple[float, float] = (-np.inf, np.inf),
+    ) -> Estimate:
+        """Any statistic, from its value in each resample. One that leaves it undefined is NaN."""
+        estimate = _percentile(value, resampled(self), n)
+        if not self._jackknife:
+            return estimate
+        shifts = resampled(self._jackknife) - value
+        if (groups := len(shifts := shifts[np.isfinite(shifts)])) < MIN_GROUPS:
+            return estimate
+        error = np.sqrt((groups - 1) / groups * (shifts**2).sum())
+        return _widened(estimate, GroupError(error, groups - 1), limits)
+
+    @cached_property
+    def _jackknife(self) -> _Jackknife | None:
+        return _Jackknife(self._groups) if self._groups else None
 
     def mean(self, values: ArrayLike, over: ArrayLike | None = None) -> Estimate:
         return self.means([values], over)[0]
@@ -88,7 +134,8 @@ class Bootstrap:
         (bottom,) = self._by_block(units)
         if not bottom.sum() or not len(columns):
             return [Estimate.undefined("there is nothing to average", n) for _ in columns]
-        tops = self._by_block(*(np.where(units, c, 0) if is_mask else c for c in columns))
+        counted = [np.where(units, c, 0) if is_mask else np.asarray(c) for c in columns]
+        tops = self._by_block(*counted)
         values = tops.sum(axis=1) / bottom.sum()
         misses = tops - np.outer(values, bottom)
         squared = [bottom**2, misses * bottom, misses**2] if interval is _studentised else []
@@ -102,11 +149,22 @@ class Bootstrap:
             )
         own_errors = np.sqrt((misses**2).sum(axis=1)) / bottom.sum()
         filled = min(int(np.count_nonzero(bottom)), self._observed)
-        return [
+        estimates = [
             interval(_Resampled(*parts, n=n, blocks=filled, nonnegative=top.min() >= 0))
             if np.isfinite(parts[0])
             else Estimate.undefined("a cell that it needs is missing", n)
             for top, *parts in zip(tops, values, own_errors, shifts, errors, strict=True)
+        ]
+        if not (groups := self._groups):
+            return estimates
+        limits = {_score: (0.0, 1.0), _paired: (-1.0, 1.0)}
+        return [
+            _widened(
+                estimate,
+                groups.error(top - value * units, units * 1.0),
+                limits.get(interval, (0 if top.min() >= 0 else -np.inf, np.inf)),
+            )
+            for estimate, top, value in zip(estimates, counted, values, strict=True)
         ]
 
 
@@ -135,7 +193,7 @@ def _studentised(mean: _Resampled) -> Estimate:
     # With few distinct values some resamples have no spread, and can't be studentised.
     floor = 1e-4 * mean.error
     if mean.constant or (mean.errors < floor).mean() > 1e-3:
-        return percentile(mean.value, mean.value + mean.shifts, mean.n)
+        return _percentile(mean.value, mean.value + mean.shifts, mean.n)
     high, low = mean.value - mean.error * np.quantile(mean.shifts / mean.errors.clip(floor), TAILS)
     return Estimate.of(mean.value, max(low, 0) if mean.nonnegative else low, high, mean.n)
 
@@ -157,8 +215,16 @@ def _paired(gap: _Resampled) -> Estimate:
     return Estimate.of(gap.value, gap.value + low, gap.value + high, gap.n)
 
 
-def percentile(value: float, draws: Floats, n: int) -> Estimate:
-    """Any statistic, from its value in each resample. Resamples that leave it undefined are NaN."""
+def _widened(estimate: Estimate, error: GroupError | None, limits: tuple[float, float]) -> Estimate:
+    if error is None or estimate.low is None:
+        return estimate
+    low, high = np.clip(estimate.point + error.half_width * np.array([-1, 1]), *limits)
+    return Estimate.of(
+        estimate.point, min(low, estimate.low), max(high, estimate.ends[1]), estimate.n
+    )
+
+
+def _percentile(value: float, draws: Floats, n: int) -> Estimate:
     defined = draws[np.isfinite(draws)]
     if len(defined) < len(draws) / 2:
         return Estimate.without_interval(value, n, "most resamples leave it undefined")

@@ -4,7 +4,7 @@ import numpy as np
 
 from routeaudit.arrays import Bools, Floats
 from routeaudit.results.estimate import Estimate
-from routeaudit.stats.bootstrap import Bootstrap, percentile
+from routeaudit.stats.bootstrap import Bootstrap, Resamples
 
 GRID = np.linspace(0, 1, 101)
 _RESAMPLES_AT_ONCE = 100
@@ -37,7 +37,10 @@ def _average_precision(scores: Floats, labels: Bools, weights: Floats) -> Floats
 
 def auprc_estimate(bootstrap: Bootstrap, scores: Floats, labels: Bools) -> Estimate:
     """Average precision. It takes at least one positive."""
-    pieces = np.array_split(bootstrap.weights, 1 + len(bootstrap.weights) // _RESAMPLES_AT_ONCE)
-    draws = [_average_precision(scores, labels, piece[:, bootstrap.block]) for piece in pieces]
+
+    def resampled(by: Resamples) -> Floats:
+        pieces = np.array_split(by.weights, 1 + len(by.weights) // _RESAMPLES_AT_ONCE)
+        return np.concatenate([_average_precision(scores, labels, w[:, by.block]) for w in pieces])
+
     value = float(_average_precision(scores, labels, np.ones(len(scores))))
-    return percentile(value, np.concatenate(draws), len(scores))
+    return bootstrap.statistic(value, resampled, len(scores), (0, 1))

@@ -1,12 +1,12 @@
 """Folds for cross-fitting, as each unit's fold."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.model_selection import GroupKFold, KFold
 
 from routeaudit.arrays import Ints
+from routeaudit.stats.groups import Groups
 
-MIN_GROUPS = 5
+LARGEST_GROUP = 0.75
 
 
 def random_folds(units: int, seed: int, folds: int = 5) -> Ints:
@@ -16,14 +16,17 @@ def random_folds(units: int, seed: int, folds: int = 5) -> Ints:
     return _numbered(KFold(min(folds, units)), units)[shuffled]
 
 
-def group_folds(groups: ArrayLike, seed: int, folds: int = 10) -> tuple[Ints, bool]:
-    """Each unit's fold, and whether whole groups are held out. Too few groups give random folds."""
-    distinct, group = np.unique(groups, return_inverse=True)
-    if len(distinct) < MIN_GROUPS:
-        return random_folds(len(group), seed, folds), False
+def group_folds(groups: Groups, seed: int, folds: int = 10) -> tuple[Ints, bool]:
+    """Each unit's fold, and whether whole groups are held out.
+
+    With too few groups, or one that would leave little to learn from, the folds are random.
+    """
+    units, count = len(groups.group), len(groups.sizes)
+    if not groups.usable or groups.sizes.max() > LARGEST_GROUP * units:
+        return random_folds(units, seed, folds), False
     # GroupKFold evens out the folds only if it doesn't shuffle, so the groups are relabelled.
-    labels = np.random.default_rng(seed).permutation(len(distinct))[group]
-    return _numbered(GroupKFold(min(folds, len(distinct))), len(group), labels), True
+    labels = np.random.default_rng(seed).permutation(count)[groups.group]
+    return _numbered(GroupKFold(min(folds, count)), units, labels), True
 
 
 def _numbered(splitter: KFold | GroupKFold, units: int, groups: Ints | None = None) -> Ints:

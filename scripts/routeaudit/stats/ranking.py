@@ -1,12 +1,14 @@
 """How well a score ranks positives above negatives."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
 from routeaudit.arrays import Floats
 from routeaudit.results.estimate import Estimate
-from routeaudit.stats.bootstrap import Bootstrap, percentile
+from routeaudit.stats.bootstrap import Bootstrap, Resamples
 from routeaudit.stats.normal import wilson
 
 _CELLS_AT_ONCE = 2**22
@@ -23,7 +25,7 @@ def auroc(scores: ArrayLike, labels: ArrayLike) -> Floats:
         return np.asarray(wins / (positives * negatives))
 
 
-def resampled_auroc(bootstrap: Bootstrap, scores: ArrayLike, labels: ArrayLike) -> Floats:
+def resampled_auroc(bootstrap: Resamples, scores: ArrayLike, labels: ArrayLike) -> Floats:
     """The AUROC in each resample. A unit whose score is NaN is left out."""
     values = np.asarray(scores, float)
     known = ~np.isnan(values)
@@ -50,4 +52,6 @@ def auroc_estimate(bootstrap: Bootstrap, scores: ArrayLike, labels: ArrayLike) -
     value = float(auroc(np.asarray(scores)[known], truth))
     if value in (0, 1):  # Every resample agrees, but the rarer class is all the evidence there is.
         return Estimate.of(value, *wilson(value, min(truth.sum(), (~truth).sum())), len(truth))
-    return percentile(value, resampled_auroc(bootstrap, scores, labels), len(truth))
+    return bootstrap.statistic(
+        value, partial(resampled_auroc, scores=scores, labels=labels), len(truth), (0, 1)
+    )
