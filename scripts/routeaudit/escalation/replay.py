@@ -15,6 +15,7 @@ from routeaudit.results.escalation import (
     AlarmValue,
     Difference,
     Handover,
+    HandoverStatus,
     PolicyValue,
     PolicyValues,
     Rival,
