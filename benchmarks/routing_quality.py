@@ -1,6 +1,6 @@
 """The measurements behind docs/routing.md and docs/learned-ladder.md.
 
-    PYTHONPATH=tests python benchmarks/routing_quality.py {coverage,errors,masks,pools}
+    PYTHONPATH=tests python benchmarks/routing_quality.py {coverage,masks,pools}
 
 `masks` and `pools` read the leaderboard file that `routeaudit run leaderboard` downloads.
 """
@@ -16,7 +16,6 @@ from matrices import POOL, audit_mask, cells_of, evidence_of, ladder_mask, leade
 from routeaudit.routing import ladder_search as search
 from routeaudit.routing.backtest import Backtests
 from routeaudit.routing.ladder_summary import UnderVerifier
-from routeaudit.routing.recommendation import recommend
 from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.simulated.outcomes import draw
 from routeaudit.stats.bootstrap import Bootstrap
@@ -56,19 +55,6 @@ def coverage(trials: int = 1000) -> None:
                 )
                 shares.append(np.mean([e.low <= true <= e.high for e in found]))
             print(tasks, metric, dict(zip(names, np.round(shares, 3).tolist(), strict=True)))
-
-
-def errors(trials: int = 2000) -> None:
-    """False passes, with every rival 5.1 points under the frontier."""
-    rng = np.random.default_rng(0)
-    for tasks, rivals in product((10, 20, 50, 200), (1, 4)):
-        passes = 0
-        for _ in range(trials):
-            passed = rng.random((tasks, rivals + 1)) < [0.699] * rivals + [0.75]
-            cells = cells_of(passed, np.arange(1, rivals + 2))
-            evidence = evidence_of(cells, control_model=f"m{rivals}", strategies=["always_cheap"])
-            passes += recommend(Backtests.of(evidence)).recommendation.verdict.status == "PASS"
-        print(f"{tasks} tasks, {rivals} rivals: {passes / trials:.1%}")
 
 
 def masks(seeds: int = 500) -> None:
@@ -111,16 +97,13 @@ def pools(count: int = 100) -> None:
     passed, cost, tasks = leaderboard(LEADERBOARD, models=None)
     rng = np.random.default_rng(2027)
     drawn = [rng.choice(passed.shape[1], rng.integers(3, 13), replace=False) for _ in range(count)]
-    for off, rates in product(
-        [None, "spend_caps", "SHRINKAGE", "RUNG_PENALTY", "HEADROOM"], VERIFIERS
-    ):
-        kept = {name: getattr(search, name) for name in [off] if name and name.isupper()}
+    for off, rates in product([None, "SHRINKAGE", "RUNG_PENALTY", "HEADROOM"], VERIFIERS):
+        kept = {name: getattr(search, name) for name in [off] if name}
         vars(search).update(dict.fromkeys(kept, 0))
         results = []
         for models in drawn:
             cells = cells_of(passed[:, models], cost[:, models], tasks=tasks)
-            options = {"verifier": rates, "spend_caps": off != "spend_caps"}
-            evidence = evidence_of(cells, strategies=["learned_ladder"], **options)
+            evidence = evidence_of(cells, strategies=["learned_ladder"], verifier=rates)
             played = Backtests.of(evidence).played
             ours, level = played["learned_ladder"], played["always_frontier"].passed.mean()
             simple = UnderVerifier(evidence, evidence.settings.verifier).baselines["simple"]

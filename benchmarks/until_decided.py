@@ -7,6 +7,7 @@
 
 import sys
 from collections import Counter
+from itertools import starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,15 +17,16 @@ from tabulate import tabulate
 
 from matrices import POOL, leaderboard
 from routeaudit.collect.until_decided.decision import compare_pairs
-from routeaudit.collect.until_decided.pairing import Pair, Pairing
-from routeaudit.collect.until_decided.stopping import differences, tasks_to_go, until_decided
+from routeaudit.collect.until_decided.pairing import Graded, Pair, Pairing
+from routeaudit.collect.until_decided.stopping import passes, tasks_to_go, until_decided
 from routeaudit.config.collect import Collect
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
 from routeaudit.policy import Policy
+from routeaudit.stats.margin import DEFAULT, Margin
 from routeaudit.stats.normal import wilson
 
-ORDERS, MARGIN, BATCH = 1000, Routing().margin, Collect.model_fields["batch"].default
+ORDERS, MARGIN, BATCH = 1000, DEFAULT, Collect.model_fields["batch"].default
 
 
 def bought(pairing, task, row):
@@ -66,7 +68,7 @@ def spend_row(pairing, pairs, orders):
     verdicts = Counter(compare_pairs(result.pairs, pairing).status for result, _ in runs)
     spends = [spend for _, spend in runs]
     return {
-        "true gap": f"{100 * differences(pairs).mean():+.1f}",
+        "true gap": f"{-100 * np.diff(passes(pairs)).mean():+.1f}",
         "median tasks": np.median([len(result.pairs) for result, _ in runs]),
         "median spend": median(spends),
         "90th percentile": f"${np.quantile(spends, 0.9):.0f}",
@@ -76,8 +78,8 @@ def spend_row(pairing, pairs, orders):
 
 def error_row(pairs, rng):
     """The margin is moved to a tenth of a point on either side of the true gap."""
-    gap, tasks, row = -differences(pairs).mean(), len(pairs), {}
-    for wrong, margin in ("PASS", gap - 0.001), ("FAIL", gap + 0.001):
+    gap, tasks, row = np.diff(passes(pairs)).mean(), len(pairs), {}
+    for wrong, margin in ("PASS", Margin.of(gap - 0.001)), ("FAIL", Margin.of(gap + 0.001)):
         for drawn, size in ("shuffled", tasks), ("resampled", 2 * tasks):
             orders = (rng.choice(tasks, size, replace=size > tasks) for _ in range(ORDERS))
             hits = sum(replay(pairs, order, margin)[0].status == wrong for order in orders)
@@ -105,7 +107,9 @@ def main(path: Path, folder: Path) -> None:
     three.save(folder / "three_cheapest.yaml")
     settings = Routing(verifier={}, policies=[folder / "three_cheapest.yaml"])
     arms = [(model, None) for model in POOL]
-    rows = [dict(zip(arms, cells, strict=True)) for cells in np.dstack([passed, cost])]
+    rows = [
+        dict(zip(arms, starmap(Graded, cells), strict=True)) for cells in np.dstack([passed, cost])
+    ]
     print(f"{len(tasks)} tasks, ${cost.sum():,.0f} in all. Frontier: {frontier}. {models}\n")
 
     rng = np.random.default_rng(0)

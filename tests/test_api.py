@@ -99,3 +99,25 @@ def test_a_wide_frame_with_gaps_and_a_frame_of_other_types_are_read_alike():
 def test_a_fault_is_named(tables, change, settings, words):
     with pytest.raises(library.InputError, match=words):
         library.audit(change(tables[0]), **settings)
+
+
+def test_columns_of_odd_types_are_read_or_ignored(tables):
+    outcomes = tables[0].to_pandas().assign(task=lambda t: t["task"].factorize()[0])
+    odd = outcomes.assign(
+        task=outcomes["task"] * 1.0,
+        latency=pd.Timedelta(milliseconds=1500),
+        blob=b"\xff",
+        reply=pd.Series(["ab\ud83d"] * len(outcomes), dtype=object),
+    )
+    halves = [odd[odd["model"] == "m0"], outcomes[outcomes["model"] != "m0"]]
+    result = library.audit(halves).metrics
+    assert (result.tasks, result.scored["always_cheap"].median_seconds.value) == (120, 1.5)
+    timed = library.audit(tables[0].with_columns(seconds=pl.duration(seconds=2)))
+    assert timed.metrics.scored["always_cheap"].p95_seconds.value == 2
+
+
+def test_saving_again_removes_only_the_policies_that_it_saved(tables, tmp_path):
+    library.audit(tables[0]).save(tmp_path)
+    (mine := tmp_path / "policies/mine.yaml").touch()
+    library.audit(tables[0], models=["m0", "m4"]).save(tmp_path)
+    assert mine.exists() and not (tmp_path / "policies/single:m1.yaml").exists()

@@ -90,8 +90,8 @@ def audit(
     A fault in them or in the tables raises `InputError`.
     """
     given = {name: settings.pop(name) for name in _STUDY_SETTINGS if name in settings}
-    given |= {"outcomes": _sources(outcomes, "outcomes"), "tasks": _sources(tasks, "tasks")}
     try:
+        given |= {"outcomes": _sources(outcomes, "outcomes"), "tasks": _sources(tasks, "tasks")}
         study = Study(study="audit", routing=Routing(**settings), **given)
     except ValidationError as error:
         raise InputError("audit", *explain(error)) from None
@@ -110,8 +110,9 @@ def audit(
 
 def _sources(given: Table | list[Table] | None, name: str) -> list[Source | str | dict[str, Any]]:
     def source(table: Table) -> Source | str | dict[str, Any]:
-        if isinstance(table, pd.DataFrame | pl.DataFrame):
-            return FrameSource(path=Path(f"the frame of {name}"), frame=table)
+        options = table if isinstance(table, dict) else {"path": table}
+        if isinstance(frame := options.get("path"), pd.DataFrame | pl.DataFrame):
+            return FrameSource(**options | {"path": Path(f"the frame of {name}"), "frame": frame})
         if isinstance(table, str | PathLike):
             return fspath(table)
         if isinstance(table, dict):

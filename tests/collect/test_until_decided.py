@@ -9,7 +9,7 @@ import yaml
 from collect.live_study import scripted, toy_of
 from matrices import cells_of, evidence_of, scored
 from routeaudit.collect.until_decided.decision import compare_pairs, decision_of
-from routeaudit.collect.until_decided.pairing import Pair, Pairing
+from routeaudit.collect.until_decided.pairing import Graded, Pair, Pairing
 from routeaudit.collect.until_decided.stopping import tasks_to_go, until_decided
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
@@ -19,6 +19,7 @@ from routeaudit.llm.scripted import Answer
 from routeaudit.policy import Step, load_policy
 from routeaudit.policy.policy import fingerprint
 from routeaudit.routing.strategies import fit
+from routeaudit.stats.margin import DEFAULT, Margin
 from routeaudit.workflow.jobs.buy_until_decided import buy_until_decided
 from routeaudit.workflow.jobs.preflight import preflight
 
@@ -62,15 +63,20 @@ def test_the_cells_bought_give_what_routing_finds_on_the_full_matrix(tmp_path, r
         "policies": save_policy(tmp_path, {"model": "m0", "max_cost": 0.6}, {"model": "m1"}),
     }
     names = ["always_cheap", "single:m1", "price_cascade", "session_cascade", "policy:mine"]
-    rows = scored(cells_of(passed, cost), control_model="m2", strategies=names, **settings)["rows"]
+    rows = scored(
+        cells_of(passed, cost, calls=4), control_model="m2", strategies=names, **settings
+    )["rows"]
     for name in names:
         pairing, pairs = pairing_of(name, **settings), []
         for cells in np.dstack([passed, cost]):
-            row, have = dict(zip([M0, M1, M2], cells, strict=True)), {}
+            row, have = (
+                dict(zip([M0, M1, M2], (Graded(*cell, 4) for cell in cells), strict=True)),
+                {},
+            )
             while not (pair := pairing.pair("t", have)):
                 arm = next(a for a in pairing.needs("t", have) if a not in have)
                 have[arm] = row[arm]
-            assert pair.spend == pytest.approx(sum(spent for _, spent in have.values()))
+            assert pair.spend == pytest.approx(sum(cell.cost for cell in have.values()))
             pairs.append(pair)
         total = Pair(*np.sum(pairs, axis=0))
         assert total.passed / 40 == pytest.approx(rows[name]["pass_rate"]["value"], abs=1e-4)
@@ -87,7 +93,7 @@ def test_a_text_router_needs_the_cell_that_it_picks_from_the_text(tmp_path):
 
 
 def test_a_rung_is_needed_only_where_the_verifier_may_reach_it():
-    perfect, solved = pairing_of("price_cascade"), {M0: (True, 1)}
+    perfect, solved = pairing_of("price_cascade"), {M0: Graded(True, 1)}
     assert perfect.needs("t", {}) == {M0: True, M1: False, M2: True}
     assert perfect.needs("t", solved) == {M0: True, M2: True}
     assert pairing_of("price_cascade", verifier={"false_reject": 0.1}).needs("t", solved)[M1]
@@ -98,9 +104,9 @@ def test_a_rung_is_needed_only_where_the_verifier_may_reach_it():
 
 def test_a_match_is_a_pass_only_with_a_saving_and_something_solved():
     def status(pair):
-        result = until_decided([[pair] * 300], 0.05)
+        result = until_decided([[pair] * 300], Margin.of(0.05))
         assert result.status == "PASS"
-        return compare_pairs(result.pairs, pairing_of("always_cheap")).status
+        return compare_pairs(result.pairs, pairing_of("always_cheap", margin=0.05)).status
 
     assert status(Pair(1, 1, 1, 2, 3)) == "PASS"
     assert status(Pair(1, 1, 3, 2, 5)) == "FAIL"
@@ -113,8 +119,10 @@ def test_the_forecast_is_near_what_a_planted_truth_needs():
     def draw(size):
         return [Pair(*1.0 * (rng.random(2) < [0.5, 0.75]), 1, 1, 2) for _ in range(size)]
 
-    needed = [len(until_decided([draw(600)], 0.05).pairs) for _ in range(100)]
-    assert np.median(tasks_to_go(draw(3000), [], 0.05)) == pytest.approx(np.median(needed), rel=0.3)
+    needed = [len(until_decided([draw(600)], DEFAULT).pairs) for _ in range(100)]
+    assert np.median(tasks_to_go(draw(3000), [], DEFAULT)) == pytest.approx(
+        np.median(needed), rel=0.3
+    )
 
 
 def test_buying_stops_with_the_deciding_batch_and_the_report_follows(routeaudit, trial):

@@ -187,3 +187,66 @@ def test_probabilities_on_only_the_exploring_choices_give_no_verdict_on_the_rout
     assert audit(explored)["verdict"]["status"] == "FAIL"
     verdict = audit(log)["verdict"]
     assert verdict["status"] == "UNTESTED" and "only 20.0% of the tasks" in verdict["reason"]
+
+
+def sticky(seed, gap, users=100, spread=0.08):
+    """Each user is always routed alike, and has a gap of their own."""
+    rng = np.random.default_rng(seed)
+    user = np.repeat(np.arange(users), 30)
+    large, ease = (rng.random(users) < 0.2)[user], rng.normal(0.7, spread, users)[user]
+    return two_models(len(user)).with_columns(
+        group=user.astype(str),
+        model=np.where(large, "large", "small"),
+        cost=np.where(large, 1, 0.1),
+        passed=rng.random(len(user)) < ease + gap * ~large,
+        probability=np.where(large, 0.2, 0.8),
+    )
+
+
+def test_sticky_routing_gets_a_verdict_that_allows_for_its_users():
+    def statuses(gap, **options):
+        logs = (sticky(seed, gap, **options) for seed in range(60))
+        return [audit(log, control_model="large")["verdict"]["status"] for log in logs]
+
+    short = statuses(-0.064, spread=0.15)
+    assert short.count("PASS") <= 5 and short.count("UNTESTED") <= 1
+    assert statuses(0, users=300).count("PASS") >= 40
+
+
+def test_the_margin_follows_the_base_rate():
+    results = audit(two_models(20_000, rates=((0.93, 0.93), (0.99, 0.99))))
+    assert results["verdict"]["status"] == "FAIL"
+
+
+def escalating(cost):
+    """A tenth of the tasks that open on `small` go on to `huge`, at these costs."""
+    log = two_models(4000, rates=((0.8, 0.8), (0.8, 0.8))).with_columns(attempt=1)
+    again = log.filter(model="small").gather_every(10).with_columns(attempt=2, model=pl.lit("huge"))
+    again = again.with_columns(pl.Series("cost", np.resize(cost, len(again)), nan_to_null=True))
+    return log, pl.concat([log, again.with_columns(passed=True)]), len(again)
+
+
+def test_an_unpriced_model_gives_the_price_at_which_the_saving_ends():
+    first, log, escalations = escalating([np.nan])
+    results = audit(log, control_model="large")
+    large = policies(results)["single:large"]["cost_per_task"]["value"]
+    price = (large * len(first) - first["cost"].sum()) / escalations
+    assert results["verdict"]["status"] == "UNTESTED"
+    assert f"the saving ends if an attempt on it costs ${price:.2f}" in results["headline"]
+    assert results["live"]["cost_per_task"]["value"] is None
+
+
+@pytest.mark.parametrize(("known", "status"), [([0.5, 1], "PASS"), ([1, 1, 1, 20], "UNTESTED")])
+def test_a_saving_must_survive_a_plausible_worst_case_for_unknown_costs(known, status):
+    first, log, escalations = escalating([*known, *[np.nan] * len(known)])
+    results = audit(log, control_model="large")
+    expected = (first["cost"].sum() + escalations * np.mean(known)) / len(first)
+    assert results["live"]["cost_per_task"]["value"] == pytest.approx(expected, rel=0.02)
+    assert results["verdict"]["status"] == status
+
+
+def test_scores_are_compared_as_means():
+    log = two_models(3000).with_columns(score=np.random.default_rng(0).beta(8, 2, 3000))
+    results = audit(log, control_model="large")
+    assert results["verdict"]["status"] == "PASS"
+    assert f"the mean score is {log['score'].mean():.1%}" in results["headline"]

@@ -95,7 +95,7 @@ def test_a_saved_log_gives_a_report_beside_its_backtest(log, tmp_path, routeaudi
     assert (metrics["verified_share"], metrics["cache"]["saving"]) == (0.75, 1.5)
     assert metrics["live"]["pass_rate"]["value"] == pytest.approx(2 / 3)
     gaps = read_json(tmp_path / "results/live/deployment/backtest.json")["gaps"]
-    assert gaps["cost_per_task"]["gap"]["value"] == pytest.approx(2 / 3 - 0.6)
+    assert gaps["cost_per_task"]["gap"]["value"] == pytest.approx(2.25 / 4 - 0.6)
     assert gaps["pass_rate"]["gap"]["value"] == pytest.approx(-1 / 3)
 
 
@@ -119,7 +119,7 @@ def test_outcomes_join_the_last_attempt(log, tmp_path):
     ("outcomes", "message"),
     [
         ("task,passed\nNA,1\nNA,0\n", "row 3: a second record"),
-        ("task,model,passed\n007,=1+1,1\n", "row 2: the log has the opposite"),
+        ("task,model,passed\n007,=1+1,1\n", "row 2: the log has another"),
         ("task,passed\n7,1\n", "no outcome matches"),
     ],
 )

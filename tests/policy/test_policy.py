@@ -65,6 +65,11 @@ def test_a_policy_names_what_it_lacks(router):
         Policy.ladder([SMALL, LARGE]).run("t", lambda step: Attempt())
     with pytest.raises(InputError, match="needs its text"):
         router.run("t", pytest.fail)
+    with pytest.raises(InputError, match="text is a list"):
+        router.run("t", pytest.fail, text=[{"role": "user"}])
+    for unclear in (float("nan"), "false"):
+        with pytest.raises(InputError, match="Give True or False"):
+            Attempt(verified=unclear)
     with pytest.raises(InputError, match="`run`"):
         router.next_step("t")
 

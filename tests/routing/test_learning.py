@@ -105,7 +105,14 @@ def test_exploring_pays_only_where_a_cold_router_has_something_to_learn(world):
     evidence = evidence_for(*world)
     cost = np.tile([0.1, 1.0], (300, 1))
     replay = Replay(
-        np.ones((300, 2)), cost, tfidf(tasks), evidence.features.folds, 1, evidence.settings, 0
+        np.ones((300, 2)),
+        cost,
+        tfidf(tasks),
+        evidence.features.folds,
+        1,
+        evidence.settings,
+        0.05,
+        0,
     )
     assert replay.compare(learning=True).relative_cost.high < 0.5
     assert replay.compare(learning=False).relative_cost.value == pytest.approx(1, abs=0.01)

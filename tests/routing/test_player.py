@@ -12,7 +12,7 @@ from routeaudit.config.verifier import Verifier
 from routeaudit.routing.hull import hull, mean_quality
 from routeaudit.routing.player import Ladders, accepts, play
 
-COSTS = [1.0, 2.0, 4.0, 8.0]
+COSTS, CALLS = [1.0, 2.0, 4.0, 8.0], [1, 4, 2, 5]
 
 
 @given(
@@ -31,17 +31,20 @@ def test_expectations_equal_a_walk_through_every_draw(passed, steps, false_accep
         )
         bills = []
         for model, cap in steps:
-            bills.append(min(COSTS[model], cap))
-            finished = COSTS[model] <= cap
+            made = 0
+            while made < CALLS[model] and made * COSTS[model] / CALLS[model] < cap:
+                made += 1
+            bills.append(made * COSTS[model] / CALLS[model])
+            finished = made == CALLS[model]
             if finished and draw[model]:
                 break
         expected += weight * np.array([finished and passed[model], sum(bills), len(bills)])
 
-    matrix = evidence_of(cells_of([passed], COSTS)).pool.matrix
+    matrix = evidence_of(cells_of([passed], COSTS, calls=CALLS)).pool.matrix
     rungs, caps = np.transpose(steps)[:, None, None]
     verifier = Verifier(false_accept=false_accept, false_reject=false_reject)
     ladders = Ladders(rungs.astype(int), np.ones((1, 1)), caps)
-    played = play(ladders, accepts(matrix.passed, verifier), matrix.cost)
+    played = play(ladders, accepts(matrix.passed, verifier), matrix)
     assert [
         *played.passed(matrix.passed),
         *played.cost(matrix.cost),
@@ -51,7 +54,7 @@ def test_expectations_equal_a_walk_through_every_draw(passed, steps, false_accep
 
 def test_a_missing_cell_matters_only_where_the_ladder_reaches_it():
     matrix = evidence_of(cells_of([[1, np.nan], [0, np.nan], [0, 1]], [1, 2])).pool.matrix
-    played = play(Ladders.fixed(3, [0, 1]), matrix.passed, matrix.cost)
+    played = play(Ladders.fixed(3, [0, 1]), matrix.passed, matrix)
     np.testing.assert_equal(played.cost(matrix.cost), [1, np.nan, 3])
 
 

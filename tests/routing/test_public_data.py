@@ -148,5 +148,5 @@ def test_a_matrix_with_zero_costs(routeaudit, public_data, tmp_path):
     metrics, _ = run_file(routeaudit, tmp_path, public_data / "routing/coderouterbench-176.csv")
     opus = next(model for model in metrics["models"] if model["model"] == "claude-opus-4-6")
     assert (opus["passes"], round(opus["spend"], 2)) == (112, 194.91)
-    assert max(metrics["zero_costs"].values()) == 87
-    assert "doubtful" in " ".join(metrics["warnings"])
+    assert min(model["measured"] for model in metrics["models"]) == 176 - 87
+    assert "never ran" in " ".join(metrics["warnings"])

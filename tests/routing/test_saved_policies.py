@@ -41,8 +41,10 @@ def halves():
     passed, cost, tasks = simulated_world(400)
     ids, rng = tasks["task"].to_list(), np.random.default_rng(0)
     verified = np.where(rng.random(passed.shape) < 0.1, 1 - passed, passed)
-    cells = cells_of(passed, cost, tasks=ids, verified=verified)
-    high = cells_of(passed[:, 2:3], 2 * cost[:, :1], tasks=ids, verified=verified[:, 2:3])
+    cells = cells_of(passed, cost, tasks=ids, verified=verified, calls=1e12)
+    high = cells_of(
+        passed[:, 2:3], 2 * cost[:, :1], tasks=ids, verified=verified[:, 2:3], calls=1e12
+    )
     cells = pl.concat([cells, high.with_columns(arm=pl.lit("high"))])
     first = pl.col("task").is_in(ids[::2])
     return cells.filter(first), cells.filter(~first), tasks
@@ -73,7 +75,7 @@ def test_every_saved_policy_makes_the_backtests_decisions_in_a_new_process(halve
         play, rungs = backtest.play, backtest.ladders.rungs
         bills, kept = (
             play.bills(matrix.cost),
-            play.ladders.at_rungs(matrix.passed) * (play.ran == 1),
+            play.ladders.at_rungs(matrix.passed) * play.finished,
         )
         assert backtest.policy == policy
         for row, (bought, answer, cost) in enumerate(played[str(path)]):

@@ -17,7 +17,7 @@ from routeaudit.stats.bootstrap import Bootstrap
         (pair(400, 20, 22, 58), [1, 5], "PASS", "Switching to m0 costs 80% less than m1"),
         (pair(100, 2, 60), [1, 5], "FAIL", "every cheaper option"),
         (pair(100, 2, 60), [5, 1], "PASS", "Use m1: it is the cheapest model"),
-        (pair(30, 3, 4), [1, 5], "UNDECIDED", "more tasks would likely settle it"),
+        (pair(30, 3, 4), [1, 5], "UNDECIDED", "It is heading for a"),
         (pair(0, 0, 2), [1, 5], "UNDECIDED", "2 tasks can't show"),
         (pair(50, 0, 0), [1, 5], "UNDECIDED", "don't tell the models apart"),
         (pair(0, 0, 0, 300), [1, 5], "UNTESTED", "no model solved any task"),
@@ -127,12 +127,6 @@ def test_a_better_model_with_no_costs_is_still_the_one_to_beat():
     passed = np.random.default_rng(0).random((400, 3)) < [0.5, 0.53, 0.85]
     metrics = scored(cells_of(passed, [1, 3, np.nan]))
     assert (metrics["frontier"], metrics["verdict"]["status"]) == ("m2", "UNTESTED")
-
-
-def test_list_prices_stand_in_for_missing_costs():
-    prices = {f"m{m}": {"price": {"input": p, "output": p}} for m, p in enumerate([1, 4])}
-    metrics = scored(cells_of(pair(400, 20, 22, 58), np.nan), registry={"models": prices})
-    assert "costs 75% less than m1 (at list prices)" in metrics["headline"]
 
 
 def test_only_the_first_replicate_is_scored():

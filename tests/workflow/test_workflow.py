@@ -78,7 +78,7 @@ def test_a_date_changes_nothing_and_the_verdict_is_printed_again(run, folder):
     os.utime(folder / "data/my runs.csv")
     assert "up to date" in run("check", "mine.yaml").stdout
     metrics = json.loads((folder / "results/mine/routing/metrics.json").read_text())
-    said = [metrics["headline"], metrics["if_verified"]["sentence"]]
+    said = [metrics["headline"], metrics["if_verified"]["sentence"], *metrics["summary"]]
     assert run("run", "mine.yaml").stdout.splitlines() == [*said, "results/mine/report.html"]
 
 

@@ -14,7 +14,7 @@ outcomes: {outcomes}  # a row per attempt: task, model, passed, cost
 # models: [small, large] # default: all
 
 routing:
-  margin: 0.05           # how far under your best model still counts as matching it
+  # margin: 0.02         # how far under your best model still matches it; at most 0.05 unless set
   # control_model: large # default: the most capable model
   # verifier: {{false_accept: 0.1, false_reject: 0.0}}  # how often your check of an attempt errs
 """

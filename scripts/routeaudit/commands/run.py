@@ -52,7 +52,8 @@ def main(args: Namespace) -> int:
         for part in launch.study.parts:
             if whole or part in targets:
                 said = read_as(study.results / part / "metrics.json", Findings)
-                for sentence in [one.sentence for one in said.statements] or [said.headline]:
+                sentences = [one.sentence for one in said.statements] or [said.headline]
+                for sentence in [*sentences, *said.summary]:
                     print(f"{SIMULATED} " * said.simulated + sentence)
         for target in [page] if whole else targets:
             print(study.results / target if target in study.parts else target)

@@ -17,8 +17,10 @@ class Judging(Settings):
     """The model that the router must match. Default: the one with the best estimated pass rate."""
     verified_at_random: bool = False
     """Whether chance alone decides what gets verified. If not, the rest may have gone any way."""
-    margin: float = Field(0.05, gt=0, lt=1)
-    """How far under the control's pass rate still counts as matching it."""
+    margin: float | None = Field(None, gt=0, lt=1)
+    """How far under the control still matches it. Default: 0.05, or less near 0% and 100%."""
+    alpha: float = Field(0.05, ge=1e-6, le=0.05)
+    """The chance of a wrong PASS. Lower it when you add tasks to a study that was undecided."""
     gate_tolerance: Share = 0.05
     """How much worse than the control the kill gate lets a criterion be."""
     resamples: int = Field(2000, ge=100, le=20_000)

@@ -19,18 +19,22 @@ class Routing(Settings):
     """Default: all that the evidence allows. The frontier and single models are always scored."""
     verifier: Verifier | None = None
     """Unset, cascades are scored as if it were perfect, and get only a conditional verdict."""
-    margin: float = Field(0.05, gt=0, lt=1)
-    """How far under the frontier's pass rate still counts as matching it."""
+    margin: float | None = Field(None, gt=0, lt=1)
+    """How far under the frontier still matches it. Default: 0.05, or less near 0% and 100%."""
+    alpha: float = Field(0.05, ge=1e-6, le=0.05)
+    """The chance of a wrong PASS. Lower it when you add tasks to a study that was undecided."""
     resamples: int = Field(10_000, ge=100, le=100_000)
     """Bootstrap resamples."""
-    cost: Literal["billed", "estimated"] = "billed"
-    """What the provider billed, or tokens times list price."""
+    cost: Literal["billed", "estimated"] | None = None
+    """Bills, or tokens times list price. Default: bills, but no PASS may rest on a doubtful one."""
+    max_p95_seconds: PositiveFloat | None = None
+    """Keeps out of the verdict any strategy that is slower on more than 5% of the tasks."""
     target_pass_rate: float | None = Field(None, gt=0, le=1)
     """What `learned_ladder` aims for. Default: the frontier's pass rate."""
     budget_per_task: PositiveFloat | None = None
     """In place of a target: the mean USD per task that `learned_ladder` may spend."""
-    spend_caps: bool = True
-    """Whether `learned_ladder` may stop an attempt at a cost. Turn it off if you can't."""
+    spend_caps: bool = False
+    """Lets `learned_ladder` stop an attempt between calls, at a cost. Needs a `calls` column."""
     policies: list[Path] = []
     """Saved `policy.yaml` files, each scored as the strategy `policy:<file name>`."""
     max_tries: int = Field(3, ge=1, le=10)

@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Floats
-from routeaudit.deployment.tasks import average, numbers
+from routeaudit.deployment.tasks import average, groups_of, numbers
 from routeaudit.results.deployment import PolicyValue
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
+from routeaudit.stats.groups import MIN_GROUPS, Groups
 from routeaudit.words import count, percent
 
 LIVE = "live"
@@ -25,6 +26,7 @@ class Counterfactual:
 
     tasks: pl.DataFrame
     """Those whose opening choice has a probability on record."""
+    groups: Groups | None
     model: str | None = None
     stops: bool = False
     """Whether it keeps the first attempt. If not, it goes on as the router does."""
@@ -34,11 +36,15 @@ class Counterfactual:
         return f"{'single' if self.stops else 'start'}:{self.model}" if self.model else LIVE
 
     @property
-    def columns(self) -> tuple[str, str]:
-        """Where its outcome and its cost are."""
-        return ("first_passed", "first_cost") if self.stops else ("passed", "cost")
+    def quality(self) -> str:
+        """The column of its outcome."""
+        return "first_passed" if self.stops else "passed"
 
     @property
+    def cost(self) -> str:
+        return "first_cost" if self.stops else "cost"
+
+    @cached_property
     def weights(self) -> Floats:
         if self.model is None:
             return np.ones(len(self.tasks))
@@ -49,6 +55,20 @@ class Counterfactual:
     def reach(self) -> float:
         """The share of all tasks that its own stand for: 1, give or take, if each had a chance."""
         return float(self.weights.mean())
+
+    @cached_property
+    def _reach_errors(self) -> tuple[float, float]:
+        """Were each task drawn alone, and as it is: a router may draw once for a whole group."""
+        weights = self.weights
+        alone = float(np.sqrt((weights * (weights - 1)).sum())) / len(weights)
+        together = self.groups.error(weights - self.reach) if self.groups else None
+        return alone, max(alone, together.size if together else 0)
+
+    @property
+    def covered(self) -> float:
+        """Its reach, but for any shortfall that the luck of drawing whole groups explains."""
+        alone, error = self._reach_errors
+        return min(self.reach + REACH_ERRORS * (error - alone), 1)
 
     @cached_property
     def unsupported(self) -> str | None:
@@ -62,7 +82,11 @@ class Counterfactual:
         weights = self.weights
         if not weights.any():
             return "no task was opened on it"
-        error = np.sqrt((weights * (weights - 1)).sum()) / len(weights)
+        if self.groups and self.groups.usable:
+            touched = len(self.groups.rows(weights > 0).sizes)
+            if touched < MIN_GROUPS:
+                return f"only {count(touched, 'group')} opened on it, and {MIN_GROUPS} are needed"
+        _, error = self._reach_errors
         if self.reach < 1 - REACH_ERRORS * error:
             return f"only about {percent(self.reach, 0)} of the tasks had a chance of opening on it"
         if self.reach > 1 + REACH_ERRORS * error:
@@ -76,18 +100,32 @@ class Counterfactual:
             return "where the router tried again, the first attempt has no outcome of its own"
         return None
 
+    def on_every_task(self, column: str, unknown: float | None = np.nan) -> Floats:
+        """A value per task, with the weighted estimate's mean and variance, so that tests can pair.
+
+        An unknown value counts as `unknown`. With None, the known ones stand for it.
+        """
+        values, weights = numbers(self.tasks, column), self.weights
+        if unknown is None:
+            weights = weights * ~np.isnan(values)
+        values = np.where(weights > 0, np.where(np.isnan(values), unknown or 0, values), 0)
+        if not np.isfinite(mean := np.average(values, weights=weights)):
+            return np.full(len(values), mean)
+        return np.asarray(mean + weights / weights.mean() * (values - mean))
+
     def share_known(self, column: str) -> float:
         return float(np.average(~np.isnan(numbers(self.tasks, column)), weights=self.weights))
 
 
 def candidates(tasks: pl.DataFrame, models: list[str]) -> list[Counterfactual]:
     logged = tasks.drop_nulls("probability")
+    groups = groups_of(logged)
     continued = set(logged.filter(pl.col("attempts") > 1)["first_model"])
-    singles = [Counterfactual(logged, model, stops=True) for model in models]
+    singles = [Counterfactual(logged, groups, model, stops=True) for model in models]
     return [
-        Counterfactual(logged),
+        Counterfactual(logged, groups),
         *singles,
-        *(Counterfactual(logged, m) for m in models if m in continued),
+        *(Counterfactual(logged, groups, m) for m in models if m in continued),
     ]
 
 
@@ -95,9 +133,12 @@ def describe(policy: Counterfactual, bootstrap: Bootstrap, at_random: bool) -> P
     passed = cost = Estimate.undefined(policy.unsupported or "")
     verified = None
     if not policy.unsupported:
-        passed, cost = (average(policy.tasks, c, bootstrap, policy.weights) for c in policy.columns)
-        verified = policy.share_known(policy.columns[0])
-        passed = allowing_for_unseen(passed, min(policy.reach, 1) * (1 if at_random else verified))
+        passed, cost = (
+            average(policy.tasks, c, bootstrap, policy.weights)
+            for c in (policy.quality, policy.cost)
+        )
+        verified = policy.share_known(policy.quality)
+        passed = allowing_for_unseen(passed, policy.covered * (1 if at_random else verified))
     return PolicyValue(
         policy=policy.name,
         reason=policy.unsupported,

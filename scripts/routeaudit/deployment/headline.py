@@ -15,6 +15,8 @@ def traffic_sentence(
     if costs.count():
         spent = f"that cost {'at least ' * costs.has_nulls()}{dollars(float(costs.sum()))}"
     passed = "no outcome is verified" if rate is None else f"{percent(rate)} passed"
+    if rate and not attempts["passed"].is_in([0.0, 1.0]).all():
+        passed = f"the mean score is {percent(rate)}"
     if 0 < verified < 1:
         passed = f"of the {percent(verified)} that are verified, {passed}"
     escalated = percent(live["escalation_rate"].point)

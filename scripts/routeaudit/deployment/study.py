@@ -10,7 +10,7 @@ from routeaudit.deployment.counterfactuals import (
     candidates,
     describe,
 )
-from routeaudit.deployment.tasks import MEASURES, average, by_task
+from routeaudit.deployment.tasks import MEASURES, average, by_task, groups_of
 from routeaudit.deployment.timeline import choose_period, drift, stamp, timeline
 from routeaudit.deployment.verdict import judge_router
 from routeaudit.errors import InputError, suggest
@@ -30,7 +30,7 @@ def audit_deployment(
 ) -> DeploymentResult:
     tasks, models = by_task(attempts), _models(attempts)
     names, every = [model.model for model in models], choose_period(attempts["time"])
-    bootstrap = Bootstrap(len(tasks), settings.resamples, seed)
+    bootstrap = Bootstrap(len(tasks), settings.resamples, seed, groups=groups_of(tasks))
     live = {name: average(tasks, column, bootstrap) for name, column in MEASURES.items()}
     verified = tasks["passed"].count() / len(tasks)
     if not settings.verified_at_random:
@@ -38,11 +38,11 @@ def audit_deployment(
     shifts = drift(tasks, every, bootstrap, seed)
 
     router, *others = candidates(tasks, names)
-    bootstrap = Bootstrap(len(router.tasks), settings.resamples, seed)
+    bootstrap = Bootstrap(len(router.tasks), settings.resamples, seed, groups=router.groups)
     values = [describe(one, bootstrap, settings.verified_at_random) for one in (router, *others)]
     rates = [value.pass_rate.value for value in values[1 : 1 + len(names)]]
     control, chosen_by = _control(rates, names, settings)
-    alone = Counterfactual(router.tasks, control, stops=True)
+    alone = Counterfactual(router.tasks, router.groups, control, stops=True)
     verdict, gate = judge_router(router, alone, len(tasks), bootstrap, settings)
 
     traffic = headline.traffic_sentence(attempts, len(tasks), live, verified)
@@ -93,7 +93,7 @@ def _models(attempts: pl.DataFrame) -> list[ModelTraffic]:
             spend=pl.when(pl.col("cost").count() > 0).then(pl.sum("cost")),
             cost_per_attempt=pl.mean("cost"),
             verified=pl.col("passed").count(),
-            passed=pl.sum("passed"),
+            passed=pl.sum("passed").round().cast(pl.Int64),
         )
         .sort("cost_per_attempt", "model")
     )
@@ -119,8 +119,8 @@ def _warnings(attempts: pl.DataFrame, tasks: pl.DataFrame) -> list[str]:
     if len(unpriced := attempts.filter(pl.col("cost").is_null())):
         warnings.append(
             f"No cost is known for {count(len(unpriced), 'attempt')} on "
-            f"{listing(unpriced['model'].unique().sort())}. Spend leaves them out, and cost per "
-            "task leaves out their tasks."
+            f"{listing(unpriced['model'].unique().sort())}. Spend leaves them out. Cost per "
+            "task gives each its model's mean, and the verdict a plausible worst case."
         )
     if unordered := int(tasks["unordered"].sum()):
         warnings.append(

@@ -9,6 +9,8 @@ from routeaudit.arrays import Floats
 from routeaudit.results.deployment import Measure
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
+from routeaudit.stats.costs import PLAUSIBLE
+from routeaudit.stats.groups import Groups
 
 # Each measure of live traffic, and its column in the table of tasks.
 MEASURES: dict[Measure, str] = {
@@ -17,31 +19,53 @@ MEASURES: dict[Measure, str] = {
     "escalation_rate": "escalated",
     "attempts": "attempts",
 }
-_AMOUNTS = ("cost", "first_cost", "attempts")
+_COSTS = ("cost", "first_cost")
+_READINGS = ["cost", "cost_low", "cost_high", "cost_priced", "cost_unpriced"]
 
 
 def by_task(attempts: pl.DataFrame) -> pl.DataFrame:
     """From attempts in order. The last attempt is kept, so its outcome is the task's."""
-    model, cost = pl.col("model"), pl.col("cost")
+    model = pl.col("model")
     opening = [pl.col(name).eq_missing(pl.col(name).first()) for name in ("time", "attempt")]
-    tasks = attempts.group_by("task", maintain_order=True).agg(
+    grouped = _with_cost_readings(attempts).group_by("task", maintain_order=True)
+    tasks = grouped.agg(
+        pl.col(_READINGS).sum(),
+        pl.col(_READINGS).first().name.prefix("first_"),
+        pl.col("unpriced_model", "group").drop_nulls().first(),
         time=pl.col("time").first(),
         passed=pl.col("passed").last(),
-        cost=pl.when(cost.null_count() == 0).then(cost.sum()),
         attempts=pl.len(),
         escalated=model.n_unique() > 1,
         first_model=model.first(),
         first_passed=pl.col("passed").first(),
-        first_cost=cost.first(),
         probability=pl.col("probability").first(),
         unordered=(pl.all_horizontal(opening) & (model != model.first())).any(),
-    )
+    ).with_columns(pl.col(_COSTS).fill_nan(None))
     # Some logs copy the task's outcome to each of its rows, which says nothing of the first.
     continued = pl.col("attempts") > 1
     both = tasks.filter(continued).drop_nulls(["passed", "first_passed"])
-    if both["passed"].any() and (both["passed"] == both["first_passed"]).all():
+    if both["passed"].sum() and (both["passed"] == both["first_passed"]).all():
         return tasks.with_columns(pl.when(~continued).then("first_passed"))
     return tasks
+
+
+def _with_cost_readings(attempts: pl.DataFrame) -> pl.DataFrame:
+    """An unknown cost is its model's mean, within plausible limits. An unpriced model has none."""
+    cost = pl.col("cost")
+    low, high = (cost.quantile(tail).over("model") for tail in PLAUSIBLE)
+    usual = cost.fill_null(cost.mean().over("model"))
+    return attempts.with_columns(
+        cost=usual.fill_null(np.nan),
+        cost_low=pl.coalesce(cost, low, 0),
+        cost_high=pl.coalesce(cost, high, np.inf),
+        cost_priced=usual.fill_null(0),
+        cost_unpriced=usual.is_null().cast(pl.Float64),
+        unpriced_model=pl.when(usual.is_null()).then("model"),
+    )
+
+
+def groups_of(tasks: pl.DataFrame) -> Groups | None:
+    return Groups.of(tasks["group"]) if tasks["group"].count() else None
 
 
 def numbers(tasks: pl.DataFrame, column: str) -> Floats:
@@ -52,13 +76,23 @@ def numbers(tasks: pl.DataFrame, column: str) -> Floats:
 def average(
     tasks: pl.DataFrame, column: str, bootstrap: Bootstrap, weights: Floats | float = 1.0
 ) -> Estimate:
-    """A column's weighted mean over the tasks where it is known."""
+    """A column's weighted mean over the tasks where it is known. A cost must be known on all."""
     values = numbers(tasks, column)
+    weights = np.broadcast_to(weights, len(values))
+    if column in _COSTS and np.isnan(values[weights > 0]).any():
+        return Estimate.undefined("a model has no cost on record")
     weights = np.where(np.isnan(values), 0.0, weights)
     if not weights.any():
-        return Estimate.undefined(
-            "no cost is on record" if column in _AMOUNTS else "nothing is verified"
-        )
-    estimator = bootstrap.mean if column in _AMOUNTS else bootstrap.rate
-    result = estimator(np.nan_to_num(values) * weights, weights)
-    return replace(result, n=int(np.count_nonzero(weights)))
+        return Estimate.undefined("nothing is verified")
+
+    def weighted(name: str) -> Floats:
+        return np.where(weights > 0, numbers(tasks, name), 0) * weights
+
+    n = int(np.count_nonzero(weights))
+    if column not in _COSTS:
+        estimator = bootstrap.mean if column == "attempts" else bootstrap.rate
+        return replace(estimator(weighted(column), weights), n=n)
+    usual, low, high = bootstrap.means(
+        [weighted(column + e) for e in ("", "_low", "_high")], weights
+    )
+    return replace(usual, low=low.low, high=high.high, n=n)

@@ -8,9 +8,11 @@ from routeaudit.deployment.counterfactuals import Counterfactual
 from routeaudit.deployment.tasks import numbers
 from routeaudit.results.deployment import LiveGate, LiveVerdict
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.comparison import TRUSTED_COVERAGE, Paired, Sides, compare_one
+from routeaudit.stats.comparison import compare_one
 from routeaudit.stats.gate import TAIL, Burdens, judge
-from routeaudit.words import capitalised, dollars, percent
+from routeaudit.stats.margin import Margin
+from routeaudit.stats.paired import TRUSTED_COVERAGE, Paired, Readings, Sides, ratio_of_totals
+from routeaudit.words import capitalised, dollars, listing, percent
 
 
 def judge_router(
@@ -21,31 +23,31 @@ def judge_router(
     settings: Judging,
 ) -> tuple[LiveVerdict, LiveGate]:
     alone = f"{control.model} alone"
-    if reason := _untestable(live, control, tasks, settings.margin):
-        return _untested(alone, reason), LiveGate(
-            status="UNTESTED", quality="UNTESTED", criteria={}
-        )
-    ours, theirs = _burdens(live), _burdens(control)
-    costed = not np.isnan(ours["cache_aware_cost"] + theirs["cache_aware_cost"])
-    paired = _paired(live, control, costed, settings.verified_at_random)
-    comparison = compare_one(paired, settings.margin)
-    gate = judge(comparison.quality, ours, theirs, settings.gate_tolerance)
-    gate = LiveGate(quality=comparison.quality, **vars(gate))
+    if reason := _untestable(live, control, tasks):
+        gate = LiveGate(status="UNTESTED", quality="UNTESTED", criteria={})
+        return _untested(alone, reason), gate
+    paired = _paired(live, control, settings.verified_at_random)
+    comparison = compare_one(paired, Margin.of(settings.margin, settings.alpha))
+    judged = judge(comparison.quality, _burdens(live), _burdens(control), settings.gate_tolerance)
+    gate = LiveGate(quality=comparison.quality, **vars(judged))
     if comparison.status == "UNTESTED":
-        reason = "too many of the costs are missing"
+        reason = _why_costs_decide(live, control)
         if comparison.quality == "UNTESTED":
             reason = (
                 f"only {percent(paired.coverage, 0)} of the outcomes are verified; if chance alone "
                 "picked those, set deployment_audit.verified_at_random"
             )
         return _untested(alone, reason), gate
-    saving = bootstrap.mean(paired.cost.reference - paired.cost.candidate) if costed else None
-    sentence = capitalised(comparison.finding("the router", alone))
-    if saving and comparison.status == "PASS":
-        sentence += f": it saves {saving.show(dollars)} a task"
+    savings = control.on_every_task(control.cost) - live.on_every_task(live.cost)
+    saving = bootstrap.mean(savings)
+    sentence = f"{capitalised(comparison.finding('the router', alone))}."
+    if comparison.status == "PASS" and saving.value is not None:
+        sentence += f" It saves {saving.show(dollars)} a task."
+    if comparison.status != "UNDECIDED" and live.groups and (scope := live.groups.scope()):
+        sentence += f" {scope}"
     verdict = LiveVerdict(
         status=comparison.status,
-        sentence=f"{sentence}.",
+        sentence=sentence,
         reason=None,
         comparison=comparison,
         saving_per_task=saving,
@@ -58,9 +60,7 @@ def _untested(control: str, reason: str) -> LiveVerdict:
     return LiveVerdict(status="UNTESTED", sentence=sentence, reason=reason)
 
 
-def _untestable(
-    live: Counterfactual, control: Counterfactual, tasks: int, margin: float
-) -> str | None:
+def _untestable(live: Counterfactual, control: Counterfactual, tasks: int) -> str | None:
     if control.unsupported:
         return control.unsupported
     # Where only the exploring choices have one, those tasks show the dice, and not the router.
@@ -69,46 +69,61 @@ def _untestable(
             f"only {percent(logged)} of the tasks have a probability, and they may not be "
             "typical; log one for every choice"
         )
-    if not all(policy.share_known(policy.columns[0]) for policy in (live, control)):
+    if not all(policy.share_known(policy.quality) for policy in (live, control)):
         return "none of its first attempts is verified"
-    if _on_every_task(control, "first_passed").mean() <= margin:
-        return "it passes so few tasks that anything would match it"
+    if not any(np.nansum(numbers(p.tasks, p.quality) * p.weights) for p in (live, control)):
+        return "neither has passed a task"
     return None
 
 
-def _paired(live: Counterfactual, control: Counterfactual, costed: bool, at_random: bool) -> Paired:
-    reach, weights = min(control.reach, 1), control.weights
+def _paired(live: Counterfactual, control: Counterfactual, at_random: bool) -> Paired:
+    def quality(unseen: float) -> Sides:
+        ours = live.on_every_task(live.quality, None if at_random else unseen)
+        theirs = control.on_every_task(control.quality, None if at_random else 1 - unseen)
+        return Sides(ours, control.covered * theirs + (1 - control.covered) * (1 - unseen))
 
-    def reading(unseen: float) -> Sides:
-        ours = _on_every_task(live, "passed", np.nan if at_random else unseen)
-        theirs = _on_every_task(control, "first_passed", np.nan if at_random else 1 - unseen)
-        return Sides(ours, reach * theirs + (1 - reach) * (1 - unseen))
+    def cost(ours: str, theirs: str) -> Sides:
+        return Sides(
+            live.on_every_task(live.cost + ours), control.on_every_task(control.cost + theirs)
+        )
 
-    unknown = np.full(len(weights), np.nan)
-    cost = Sides(*(_on_every_task(p, p.columns[1]) if costed else unknown for p in (live, control)))
-    verified = min(live.share_known("passed"), control.share_known("first_passed"))
-    chances = 1 / weights[(weights > 0) & ~np.isnan(numbers(control.tasks, "first_passed"))]
-    return Paired(reading(0), reading(1), cost, 1 if at_random else verified, [chances])
+    verified = min(live.share_known(live.quality), control.share_known(control.quality))
+    drawn = (control.weights > 0) & ~np.isnan(numbers(control.tasks, control.quality))
+    return Paired(
+        Readings(quality(0), quality(1)),
+        Readings(cost("_high", "_low"), cost("_low", "_high")),
+        ratio_of_totals(cost("", "")),
+        1 if at_random else verified,
+        [np.where(drawn, numbers(control.tasks, "probability"), np.nan)],
+        live.groups,
+    )
 
 
-def _on_every_task(policy: Counterfactual, column: str, unknown: float = np.nan) -> Floats:
-    """A value per task, with the weighted estimate's mean and variance, so that tests can pair."""
-    values = np.nan_to_num(numbers(policy.tasks, column), nan=unknown)
-    weights = policy.weights * ~np.isnan(values)
-    values = np.nan_to_num(values)
-    mean = np.average(values, weights=weights)
-    return np.asarray(mean + weights / weights.mean() * (values - mean))
+def _why_costs_decide(live: Counterfactual, control: Counterfactual) -> str:
+    """A model with no cost at all has no plausible one, so this gives the price that would do."""
+
+    def extra(ending: str) -> float:
+        ours, theirs = (p.on_every_task(p.cost + ending).mean() for p in (live, control))
+        return float(ours - theirs)
+
+    unpriced = listing(live.tasks["unpriced_model"].drop_nulls().unique().sort())
+    if not (unpriced and (attempts := extra("_unpriced"))):
+        return "too many of the costs are missing"
+    reason, price = f"{unpriced} has no cost on record", -extra("_priced") / attempts
+    if price <= 0:
+        return reason
+    if attempts > 0:
+        return f"{reason}, and the saving ends if an attempt on it costs {dollars(price)}"
+    return f"{reason}, and there is a saving only if an attempt on it costs over {dollars(price)}"
 
 
 def _burdens(policy: Counterfactual) -> Burdens:
     """Billed cost already allows for the cache. NaN is unknown."""
-    attempts = np.ones(1) if policy.stops else numbers(policy.tasks, "attempts")
-    mean = spread = np.nan
-    if policy.share_known(policy.columns[1]) >= TRUSTED_COVERAGE:
-        cost = numbers(policy.tasks, policy.columns[1])
-        cost, weights = cost[~np.isnan(cost)], policy.weights[~np.isnan(cost)]
-        mean = float(np.average(cost, weights=weights))
-        spread = float(np.sqrt(np.average((cost - mean) ** 2, weights=weights)))
+    attempts: Floats = np.ones(1) if policy.stops else numbers(policy.tasks, "attempts")
+    own = policy.weights > 0
+    cost, weights = numbers(policy.tasks, policy.cost)[own], policy.weights[own]
+    mean = float(np.average(cost, weights=weights))
+    spread = float(np.sqrt(np.average((cost - mean) ** 2, weights=weights)))
     return {
         "cache_aware_cost": mean,
         "mean_attempts": float(attempts.mean()),

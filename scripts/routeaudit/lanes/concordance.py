@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from routeaudit.results.estimate import Estimate
-from routeaudit.stats.noninferiority import Pairs, holm
+from routeaudit.stats.noninferiority import Differences, holm
 from routeaudit.stats.normal import TAILS
 from routeaudit.words import count, percent, points
 
@@ -41,14 +41,14 @@ def concordance(
     for first, second in combinations(models, 2):
         ours, theirs = passed[first], passed[second]
         if models[first] == models[second] and (shared := ours.keys() & theirs.keys()):
-            found[first, second] = Pairs.of(np.array([ours[t] - theirs[t] for t in shared]))
+            found[first, second] = Differences.of(np.array([ours[t] - theirs[t] for t in shared]))
     flags = holm(np.array([2 * min(p.p_above(0), p.p_below(0)) for p in found.values()]))
     return [
-        Concordance(*names, 1 - (p.wins + p.losses) / p.n, _difference(p), bool(flagged))
+        Concordance(*names, float(p.counts @ (p.values == 0)) / p.n, _difference(p), bool(flagged))
         for (names, p), flagged in zip(found.items(), flags, strict=True)
     ]
 
 
-def _difference(pairs: Pairs) -> Estimate:
-    low, high = pairs.lower_bound(TAILS[0]), -pairs.swapped().lower_bound(TAILS[0])
-    return Estimate.of(pairs.difference, low, high, int(pairs.n))
+def _difference(pairs: Differences) -> Estimate:
+    low, high = pairs.lower_bound(TAILS[0]), -pairs.flipped().lower_bound(TAILS[0])
+    return Estimate.of(pairs.mean, low, high, int(pairs.n))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from routeaudit.errors import InputError
 from routeaudit.policy.ladder import Step
 
 
@@ -17,6 +18,12 @@ class Attempt:
     confidence: float | None = None
     verified: bool | None = None
     """Whether your check accepted it."""
+
+    def __post_init__(self) -> None:
+        # NaN and "false" are truthy, and would stop a cascade on a failure.
+        if self.verified not in (None, True, False):
+            problem = f"verified is {self.verified!r}"
+            raise InputError("Attempt", problem, "Give True or False, or None for no check.")
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ class Step(Settings):
     arm: str | None = None
     """The reasoning arm. None is the model's default."""
     max_cost: PositiveFloat | None = None
-    """Stop the attempt once it has cost this many USD, and count it as rejected."""
+    """Make no further call once the attempt has cost this many USD. If unfinished, it fails."""
 
     def __str__(self) -> str:
         arm = f" ({self.arm})" if self.arm else ""

@@ -53,6 +53,8 @@ class Policy(Settings):
     """Its status under a check that never errs, where it needs one and the study described none."""
     sentence: str | None = None
     """The status, in the report's words."""
+    frontier: str | None = None
+    """The model that it was tested against."""
     simulated: Literal[True] | None = None
     """Set where it was fitted on simulated data."""
     ladders: list[Ladder] | None = None
@@ -106,14 +108,17 @@ class Policy(Settings):
     ) -> Result:
         """Play one task. `attempt` is your function that buys a step, and says how it went."""
         steps = self.steps_for(task, text=text, difficulty=difficulty)
-        attempts = [attempt(steps[0])]
-        for step in steps[1:]:
-            if attempts[-1].verified is None:
+        attempts: list[Attempt] = []
+        for step in steps:
+            if attempts and attempts[-1].verified is None:
                 remedy = "Return Attempt(verified=...), with whether your check accepts it."
                 raise InputError(f"task '{task}'", "this policy needs a check", remedy)
-            if attempts[-1].verified:
+            if attempts and attempts[-1].verified:
                 break
             attempts.append(attempt(step))
+            if not isinstance(attempts[-1], Attempt):
+                problem = f"the attempt gave a {type(attempts[-1]).__name__}"
+                raise InputError(f"task '{task}'", problem, "Return an Attempt.")
         return Result(steps[: len(attempts)], attempts, len(attempts) - 1)
 
     def next_step(self, task: str, accepted: Sequence[bool] = ()) -> Step | None:
@@ -133,6 +138,9 @@ class Policy(Settings):
                 raise InputError(
                     f"task '{task}'", f"this policy needs its {need}", f"Pass {need}=."
                 )
+        if not isinstance(text, str | None):
+            problem = f"its text is a {type(text).__name__}"
+            raise InputError(f"task '{task}'", problem, "Pass one string, as in the study.")
         rungs, steps = self.rule.rungs(Tasks.one(text, difficulty)), self.rule.steps
         return [steps[rung] for rung in rungs[self.branch(task), 0] if rung != NO_RUNG]
 

@@ -13,8 +13,9 @@ from routeaudit.readers.fetch import fetch
 from routeaudit.readers.litellm_log import is_litellm, read_litellm
 from routeaudit.readers.table import Table, read_table
 from routeaudit.results.deployment import LogSummary
-from routeaudit.tables.attempts import ATTEMPTS, MOMENT, VERIFIED, check, conform, in_order
+from routeaudit.tables.attempts import ATTEMPTS, MOMENT, SCORE, VERIFIED, check, conform, in_order
 from routeaudit.tables.columns import origin, refuse, refuse_repeats
+from routeaudit.tables.outcomes import QUALITY
 from routeaudit.tables.times import parse_times
 from routeaudit.words import count
 
@@ -58,7 +59,9 @@ def _read(
     parts = [read_litellm(records, source, registry)] if records else []
     for file in sorted(set(files) - set(records)):
         one = source.model_copy(update={"path": file, "url": None, "sha256": None})
-        rows = Table(one, ATTEMPTS).typed(model=source.model)
+        rows = Table(one, ATTEMPTS + [SCORE] * ("score" in source.columns)).typed(
+            model=source.model
+        )
         parts.append((rows.with_columns(time=parse_times(rows, date_order)), []))
     return parts
 
@@ -80,7 +83,7 @@ def _with_cache_saving(attempts: pl.DataFrame, registry: Registry) -> pl.DataFra
 
 def _with_outcomes(attempts: pl.DataFrame, outcomes: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     """An outcome is that of the task's last attempt, or of its last on the model named."""
-    outcomes = outcomes.drop_nulls("passed")
+    outcomes = outcomes.with_columns(passed=QUALITY).drop_nulls("passed")
     last = attempts.with_row_index("at").select("at", "task", "model")
     last = last.unique(["task", "model"], keep="last", maintain_order=True)
     anywhere = last.unique("task", keep="last").with_columns(model=None)
@@ -98,7 +101,7 @@ def _with_outcomes(attempts: pl.DataFrame, outcomes: pl.DataFrame) -> tuple[pl.D
     refuse(
         matched.with_columns(logged=logged.gather(matched["at"])),
         pl.col("logged") != pl.col("passed"),
-        lambda row: f"the log has the opposite outcome for task '{row['task']}'",
+        lambda row: f"the log has another outcome for task '{row['task']}'",
         "Correct one of them.",
     )
     passed = logged.clone().scatter(matched["at"], matched["passed"])

@@ -20,8 +20,13 @@ class FrameSource(Source):
         frame = self.frame if isinstance(self.frame, pl.DataFrame) else self._from_pandas()
         if frame.is_empty():
             raise InputError(self.path, "there are no rows of data", "Pass a frame that has some.")
-        flat = frame.select(~(cs.nested() | cs.binary() | cs.object()))
-        return flat.fill_nan(None).cast(pl.String).with_row_index(ROW)
+        flat = frame.select(~(cs.nested() | cs.binary() | cs.object())).fill_nan(None)
+        flat = flat.with_columns(cs.duration().dt.total_seconds(fractional=True))
+        # A blank turns a column of whole numbers into floats, and the id 7 is not "7.0".
+        text = flat.cast(pl.String).with_columns(
+            pl.col(name).str.strip_suffix(".0") for name in flat.select(cs.float()).columns
+        )
+        return text.with_row_index(ROW)
 
     def _from_pandas(self) -> pl.DataFrame:
         indexed_by = [name for name in self.frame.index.names if name not in (None, *self.frame)]
@@ -29,11 +34,18 @@ class FrameSource(Source):
         if frame.columns.nlevels > 1 or frame.columns.has_duplicates:
             problem = "the columns have several levels, or two have one name"
             raise InputError(self.path, problem, "Give each column a name of its own.")
-        return pl.DataFrame(
-            pl.Series(
-                str(name),
-                cells.astype("string").to_numpy(object, na_value=None).tolist(),
-                pl.String,
-            )
-            for name, cells in frame.items()
-        )
+        return pl.DataFrame(_series(cells).alias(str(name)) for name, cells in frame.items())
+
+
+def _series(cells: Any) -> pl.Series:
+    values = cells.to_numpy()
+    if values.dtype.kind in "biuf":
+        return pl.Series(values)
+    if values.dtype.kind == "m":
+        return pl.Series(cells.dt.total_seconds().to_numpy())
+    # A reply that was cut inside an emoji is no valid Unicode.
+    texts = (
+        None if blank else str(value).encode(errors="replace").decode()
+        for value, blank in zip(cells.tolist(), cells.isna().tolist(), strict=True)
+    )
+    return pl.Series(values=[*texts], dtype=pl.String)

@@ -25,6 +25,7 @@ _FIELDS = {
     "model": "model",
     "cost": "response_cost",
     "status": "status",
+    "group": "end_user",
     "hit": "cache_hit",
     "saved": "saved_cache_cost",
     "cached_tokens": f"{_USAGE}.prompt_tokens_details.cached_tokens",
@@ -33,7 +34,7 @@ _FIELDS = {
     "read_price": f"{_PRICES}.cache_read_input_token_cost",
     "write_price": f"{_PRICES}.cache_creation_input_token_cost",
 }
-_NAMEABLE = ["task", "model", "passed", "probability"]
+_NAMEABLE = ["task", "model", "passed", "probability", "group"]
 _BATCH = 50_000
 
 
@@ -104,6 +105,7 @@ def _attempts(cells: pl.DataFrame, source: Source, registry: Registry) -> pl.Dat
     discount = pl.when(cached > 0).then(cached * (full - pl.col("read_price"))).otherwise(0)
     premium = written * (pl.col("write_price") - full).fill_null(0)
     return cells.with_columns(
+        group=pl.col("group").replace("", None),
         cost=pl.when(~unpriced).then("cost"),
         cache_saving=pl.when(hit).then("saved").otherwise(discount - premium),
     )

@@ -9,7 +9,7 @@ from routeaudit.errors import InputError
 from routeaudit.readers.table import Table
 from routeaudit.tables.columns import header_key, is_prose
 from routeaudit.tables.outcomes import OUTCOMES
-from routeaudit.tables.tasks import TASK, TASKS
+from routeaudit.tables.tasks import GROUP, TASK, TASKS
 
 MAX_ARM_NAME = 40
 _JOIN = r"[\s_.:|(/-]+"
@@ -20,14 +20,15 @@ _PASS_HEADER = re.compile(rf"(?:(.+?){_JOIN}{_PASS}|{_PASS}{_JOIN}(.+))", re.IGN
 _NOT_A_MODEL = {header_key(name) for column in [*TASKS, *OUTCOMES] for name in column.spellings}
 
 
-def read_outcome_table(source: Source, models: list[str]) -> pl.DataFrame:
+def read_outcome_table(source: Source, models: list[str]) -> tuple[pl.DataFrame, list[str]]:
+    """The rows, and any warnings."""
     table = Table(source, OUTCOMES)
-    if "model" in table.found or "passed" in table.found:
+    if table.found.keys() & {"model", "passed", "score"}:
         arm = None if "arm" in source.columns else table.found.get("arm")
         if arm and (table.values(arm, "name").str.len_chars() > MAX_ARM_NAME).any():
             del table.found["arm"]  # Some logs keep the chain of thought under `reasoning`.
-        return table.typed(model=source.model)
-    return _melt(table, models)
+        return table.typed(model=source.model), table.warnings
+    return _melt(table, models), []
 
 
 def _model_in(pattern: re.Pattern[str], header: str) -> str | None:
@@ -36,7 +37,7 @@ def _model_in(pattern: re.Pattern[str], header: str) -> str | None:
 
 
 def _melt(table: Table, models: list[str]) -> pl.DataFrame:
-    tasks = table.origin.with_columns(task=table.column(TASK))
+    tasks = table.origin.with_columns(task=table.column(TASK), group=table.column(GROUP))
     if "cost" in table.found:
         remedy = "Give each model its own, headed `<model>_cost`."
         raise InputError(table.path, "a wide table has one cost column for all models", remedy)
@@ -57,15 +58,28 @@ def _melt(table: Table, models: list[str]) -> pl.DataFrame:
         remedy = "Head it `<model>_cost`, with the model spelled as in its own column."
         raise InputError(table.path, f"column '{costs[orphan]}' belongs to no model", remedy)
 
+    chosen = [model for model in passes if model in models] or [*passes]
+    # A lone column of fractions among passes is likelier to be something else than a model.
+    scored = table.source.pass_at is None and (
+        all(_has_fractions(table, passes[model]) for model in chosen)
+        or all(model in models or "score" in passes[model].lower() for model in chosen)
+    )
     melted = []
-    for model in [model for model in passes if model in models] or passes:
+    for model in chosen:
         try:
-            passed = table.values(passes[model], "grade", table.source.pass_at)
+            grades = table.values(
+                passes[model], "score" if scored else "grade", table.source.pass_at
+            )
         except InputError as error:
             where, problem, remedy = error.args
             remedy += " If that column is no model, list the models under `models:`."
             raise InputError(where, problem, remedy) from None
         bills = costs.get(model.casefold())
         cost = table.values(bills, "amount") if bills else pl.lit(None, pl.Float64)
-        melted.append(tasks.with_columns(model=pl.lit(model), passed=passed, cost=cost))
-    return pl.concat(melted).filter(pl.col("passed").is_not_null() | pl.col("cost").is_not_null())
+        melted.append(tasks.with_columns(model=pl.lit(model), grade=grades, cost=cost))
+    cells = pl.concat(melted).filter(pl.col("grade").is_not_null() | pl.col("cost").is_not_null())
+    return cells.rename({"grade": "score" if scored else "passed"})
+
+
+def _has_fractions(table: Table, header: str) -> bool:
+    return table.values(header, "text").str.contains(r"^\s*0?[.,]\d*[1-9]").any()

@@ -18,6 +18,7 @@ from routeaudit.tables.outcomes import (
     CELL,
     CENSORED,
     DEFAULT_ARM,
+    QUALITY,
     REASON_SPELLINGS,
     check,
     conform,
@@ -41,9 +42,8 @@ def read_outcomes(
     if not made:  # A ledger may not have reached a model yet.
         _refuse_unknown(models, set(cells["model"].unique()), where)
     cells = _normalised(cells.filter(pl.col("model").is_in(models)) if models else cells)
-    measured = pl.col("passed").is_not_null() & ~pl.col("stop_reason").is_in(BROKEN).fill_null(
-        False
-    )
+    cells = _without_rows_that_never_ran(cells, warnings)
+    measured = QUALITY.is_not_null() & ~pl.col("stop_reason").is_in(BROKEN).fill_null(False)
     default_arms, guessed = _default_arms(cells.filter(measured), registry)
     arm = pl.col("arm").fill_null(pl.col("model").replace_strict(default_arms, default=DEFAULT_ARM))
     cells = cells.with_columns(arm)
@@ -84,13 +84,13 @@ def read_outcomes(
 def read_source(source: Source, models: list[str]) -> tuple[pl.DataFrame, list[str]]:
     """One source's rows, unchecked, and any warnings."""
     if isinstance(source, FrameSource):
-        return read_outcome_table(source, models), []
+        return read_outcome_table(source, models)
     path = fetch(source)
     if path.is_dir():
         return read_run_outcomes(path, source.model)
     if is_leaderboard(path):
         return read_leaderboard(path, models)
-    return read_outcome_table(source, models), []
+    return read_outcome_table(source, models)
 
 
 def _refuse_unknown(models: list[str], present: set[str], where: str) -> None:
@@ -100,12 +100,44 @@ def _refuse_unknown(models: list[str], present: set[str], where: str) -> None:
             raise InputError(where, problem, suggest(model, present))
 
 
+def _without_rows_that_never_ran(cells: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
+    """A failure with no calls, or no tokens, says nothing of its model. A cost of $0 shows less."""
+    given = pl.col("input_tokens").is_not_null() | pl.col("output_tokens").is_not_null()
+    counts = (
+        pl.col("calls"),
+        pl.when(given).then(pl.sum_horizontal("input_tokens", "output_tokens")),
+    )
+    # Some tables write 0 for all that they didn't count, and then the passes have it too.
+    is_zero = pl.any_horizontal(
+        (n == 0)
+        & (n > 0).any()
+        & ((n == 0).filter(QUALITY > 0).mean().over("model").fill_null(0) < 0.5)
+        for n in counts
+    )
+    did_work = pl.any_horizontal(n > 0 for n in (*counts, pl.col("cost"))).fill_null(False)
+    stopped = pl.col("stop_reason").is_in([*CENSORED, *BROKEN]).fill_null(False)
+    never_ran = ((QUALITY == 0) & is_zero & ~did_work & ~stopped).fill_null(False)
+    if len(idle := cells.filter(never_ran)):
+        warnings.append(
+            f"{count(len(idle), 'failed row')} of {listing(idle['model'].unique().sort())} had no "
+            "calls or no tokens. They never ran, so they count as missing."
+        )
+    return cells.filter(~never_ran)
+
+
 def _normalised(cells: pl.DataFrame) -> pl.DataFrame:
+    score = pl.col("score")
+    if cells["score"].is_in([0.0, 1.0]).all():
+        cells = cells.with_columns(
+            pl.coalesce("passed", score == 1), score=pl.lit(None, pl.Float64)
+        )
     reason = pl.col("stop_reason").str.to_lowercase().str.replace_all(r"[ -]", "_")
     for pattern, ours in REASON_SPELLINGS.items():
         reason = reason.str.replace(f"^({pattern})$", ours)
     replicate = pl.col("replicate").fill_null(0)
-    passed = pl.col("passed").fill_null(pl.when(reason.is_in(CENSORED)).then(False))
+    passed = pl.col("passed").fill_null(
+        pl.when(reason.is_in(CENSORED) & score.is_null()).then(False)
+    )
     graded = passed.replace_strict({True: "solved", False: "unsolved"}, return_dtype=pl.String)
     return cells.with_columns(
         passed,
@@ -134,8 +166,9 @@ def _default_arms(cells: pl.DataFrame, registry: Registry) -> tuple[dict[str, st
 def _priced(cells: pl.DataFrame, registry: Registry) -> pl.DataFrame:
     """Estimate cost from tokens and list prices, where the source gives no estimate."""
     tokens = pl.col("input_tokens"), pl.col("output_tokens"), pl.col("cached_tokens").fill_null(0)
+    counted = tokens[0] + tokens[1] > 0  # Some tables write 0 for what they didn't count.
     estimates = [
-        pl.when(pl.col("model") == name).then(model.price.of(*tokens))
+        pl.when(pl.col("model") == name, counted).then(model.price.of(*tokens))
         for name, model in registry.models.items()
         if model.price
     ]

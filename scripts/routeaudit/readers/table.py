@@ -27,6 +27,20 @@ class Table:
         self.headers = [header for header in self._grid.columns if header != ROW]
         self.origin = self._grid.select(file=pl.lit(str(self.path)), row=pl.col(ROW).cast(pl.Int64))
         self.found = {c.name: header for c in columns if (header := self._header_of(c))}
+        self.warnings: list[str] = []
+        if "score" in self.found:
+            self._choose_grade()
+
+    def _choose_grade(self) -> None:
+        """Quality comes from one column: `passed`, unless it is absent or a score is named."""
+        passed, named = self.found.get("passed"), self.source.columns
+        filled = passed and (self._grid[passed].str.strip_chars() != "").any()
+        if "passed" in named or (filled and "score" not in named):
+            del self.found["score"]
+        elif self.source.pass_at is not None:
+            self.found["passed"] = self.found.pop("score")
+        else:
+            self.found.pop("passed", None)
 
     def _header_of(self, column: Column) -> str | None:
         wanted = self.source.columns.get(column.name)
@@ -58,11 +72,20 @@ class Table:
     def column(self, column: Column) -> pl.Series:
         """One canonical column, null where the file has none. A required name is never blank."""
         header = self.found.get(column.name)
+        blank = pl.repeat(None, len(self.origin), dtype=DTYPES[column.kind], eager=True)
         if header is None:
-            if column.required:
+            if column.required and not (column.name == "passed" and "score" in self.found):
                 raise InputError(self.path, f"no column for {column.name}", self._choices(column))
-            return pl.repeat(None, len(self.origin), dtype=DTYPES[column.kind], eager=True)
-        values = self.values(header, column.kind, self.source.pass_at)
+            return blank
+        try:
+            values = self.values(header, column.kind, self.source.pass_at)
+        except InputError as fault:
+            if not column.dispensable:
+                raise
+            self.warnings.append(f"The column {header} is ignored. {fault}")
+            return blank
+        if column.name == "seconds" and header_key(header).endswith(("ms", "milliseconds")):
+            return values / 1000
         if column.required and column.kind == "name":
             named = self.origin.with_columns(name=values)
             remedy = "Fill it in, or remove the row."

@@ -6,10 +6,12 @@ from routeaudit.report.section import Answer, Section, Topic
 from routeaudit.results.diagnostics import Control, Diagnostics
 from routeaudit.results.repricing import Repricing
 from routeaudit.results.routing import LEARNED, FrontierBy, RoutingResult
+from routeaudit.results.verdict import margin_words
 from routeaudit.words import count, dollars, listing, percent
 
 _FRONTIER_BY: dict[FrontierBy, str] = {
     "setting": "the study's settings name it",
+    "policy": "the saved policy was tested against it",
     "rank": "it tops the capability rank",
     "price": "it is the priciest",
     "results": "it clearly solves more than the model that tops the capability rank",
@@ -25,10 +27,11 @@ def section(
         f"The frontier, the model to beat, is {metrics.frontier}: "
         f"{_FRONTIER_BY[metrics.frontier_by]}."
     )
+    margin = f"To match it, a strategy may be at most {margin_words(metrics.margin)} worse."
     topics = [
         Topic(
             "What each option costs and solves",
-            [frontier],
+            [f"{frontier} {margin}"],
             ["cost_quality", "differences"],
             [tables.strategies(metrics)],
         ),
@@ -96,7 +99,7 @@ def _learned_ladder(metrics: RoutingResult) -> list[Topic]:
         f"Searched again without each of {ladder.folds} folds, the main ladder had the same "
         f"models in the same order {count(ladder.folds_agreeing, 'time')}.",
     ]
-    if metrics.verifier == "unknown":
+    if metrics.verifier == "unknown" and not metrics.has_scores:
         text.append(
             "The best ladder for a perfect check is fragile, so the table gives one for each of "
             "several. To measure yours, grade 100 attempts or more by other means, and count how "

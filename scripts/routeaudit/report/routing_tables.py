@@ -55,9 +55,15 @@ def strategies(metrics: RoutingResult) -> Table:
     def cells(row: StrategyRow) -> dict[str, str]:
         break_even = row.break_even_false_accept
         return {
-            "Solved": row.pass_rate.show(percent),
+            "Mean score" if metrics.has_scores else "Solved": row.pass_rate.show(percent),
             "Points from the frontier": row.difference.show(points),
             "Total cost": row.cost.show(_money(metrics)),
+            "Per solved task": "" if metrics.has_scores else row.cost_per_solved.show(dollars),
+            "Seconds: median / 95%": " / ".join(
+                f"{time.value:.3g}"
+                for time in (row.median_seconds, row.p95_seconds)
+                if time and time.value is not None
+            ),
             "Tries": f"{row.attempts.point:.2f}",
             "Break-even false accepts": "" if break_even is None else percent(break_even),
             "Needs": ", ".join(stamps.get(need, need) for need in row.needs) or "nothing",
@@ -132,7 +138,10 @@ def paired_tests(metrics: RoutingResult) -> Table:
         }
 
     named = {metrics.verdict.strategy, metrics.if_verified.strategy}
-    note = "The anytime-valid test reads the tasks in a seeded order, and may stop at any of them."
+    note = (
+        "The anytime-valid test reads the tasks in a seeded order, and may stop at any of them. It "
+        "speaks only for the groups that they come from."
+    )
     return _table([gate for gate in metrics.gate if gate.strategy in named], cells, note)
 
 
@@ -141,7 +150,9 @@ def models(metrics: RoutingResult) -> Table:
         [
             model.model,
             model.arm,
-            f"{model.passes:,} of {model.measured:,}",
+            f"{percent(model.passes / model.measured, 0)} on {model.measured:,}"
+            if metrics.has_scores and model.measured
+            else f"{model.passes:,} of {model.measured:,}",
             "n/a" if model.spend is None else _money(metrics)(model.spend),
             " and ".join(["base"] * model.base + ["rung"] * model.rung) or "none shown",
             model.rung_gain.show(points),
@@ -213,4 +224,6 @@ def cost_models(metrics: RoutingResult) -> Table:
         }
 
     note = "Caching and context are modelled, from token counts and registry prices, not measured."
+    if 0 < metrics.tasks_with_tokens < metrics.tasks:
+        note += f" The {count(metrics.tasks_with_tokens, 'task')} with counts stand for all."
     return _table(metrics.scored.values(), cells, note)

@@ -15,6 +15,7 @@ Why = Literal[
     "few_tasks",
     "alike",
     "no_clear_saving",
+    "costs_in_doubt",
     "open",
     "rivals_unmeasured",
     "untestable",
@@ -33,8 +34,10 @@ class Verdict:
     """Each cheaper candidate against the frontier. Of two that play alike, the first is named."""
     proven_false_accept: float | None = None
     """For a cascade that passes: the highest rate of false accepts at which it still would."""
+    heading_for: Status | None = None
+    """Where it is undecided: the likely outcome, if today's rates hold."""
     more_tasks: int | None = None
-    """How many more would likely decide it."""
+    """How many more would likely get there."""
 
     def __str__(self) -> str:
         return f"{self.status}: {self.sentence}"
@@ -73,6 +76,7 @@ class Findings:
     headline: str
     simulated: bool
     statements: list[Statement] = field(default_factory=list)
+    summary: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

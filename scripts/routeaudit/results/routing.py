@@ -14,10 +14,10 @@ from routeaudit.results.verdict import Status
 
 SINGLE, SAVED = "single:", "policy:"
 ORACLE, CHEAPEST, FRONTIER = "oracle", "always_cheap", "always_frontier"
-SESSION, LEARNED = "session_cascade", "learned_ladder"
+RANDOM, SESSION, LEARNED = "random", "session_cascade", "learned_ladder"
 
 CostBasis = Literal["billed", "estimated", "list_price", "none"]
-FrontierBy = Literal["setting", "rank", "price", "results"]
+FrontierBy = Literal["setting", "policy", "rank", "price", "results"]
 VerifierSource = Literal["measured", "set", "unknown"]
 Requirement = Literal["embedder", "judge", "hindsight", "verifier"]
 
@@ -42,6 +42,7 @@ class StrategyRow(VerifierLimits):
     difference: Estimate
     gap_recovered: Estimate
     cost: Estimate
+    cost_per_solved: Estimate
     relative_cost: Estimate
     over_zero_router: Estimate
     cache_aware_cost: Estimate
@@ -55,6 +56,8 @@ class StrategyRow(VerifierLimits):
     oracle_agreement: Estimate
     pass_rate_if_censored_pass: Estimate | None = None
     pass_rate_uncensored: Estimate | None = None
+    median_seconds: Estimate | None = None
+    p95_seconds: Estimate | None = None
     pareto: bool | None = None
     pareto_raw: bool | None = None
 
@@ -190,6 +193,12 @@ class RoutingResult(Recommendation):
     tasks: int
     """Those that every row is scored on."""
     all_tasks: int
+    tasks_with_tokens: int
+    """Those of `tasks` on which every model has token counts."""
+    has_scores: bool
+    """Whether `pass_rate` is a mean score."""
+    margin: float
+    """The tightest of the bounds, at the frontier's quality."""
     frontier: str
     frontier_by: FrontierBy
     cheapest: str
@@ -217,6 +226,8 @@ class RoutingResult(Recommendation):
     imputed: ImputedView
     cumulative_regret: CumulativeRegret | None
     learned: LadderSummary | None
+    summary: list[str]
+    """The lines that close a run."""
 
     @cached_property
     def scored(self) -> dict[str, StrategyRow]:

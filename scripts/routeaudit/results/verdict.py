@@ -7,7 +7,7 @@ Status = Literal["PASS", "FAIL", "UNDECIDED", "UNTESTED"]
 
 
 def margin_words(margin: float) -> str:
-    return "1 point" if (points := f"{100 * margin:.3g}") == "1" else f"{points} points"
+    return "1 point" if (points := f"{100 * margin:.2g}") == "1" else f"{points} points"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,20 +18,17 @@ class Comparison:
     quality: Status
     """PASS is shown to be at most `margin` worse, and FAIL to be more."""
     saving: Status
-    """PASS is shown to cost less, and FAIL to cost no less."""
+    """PASS is shown to cost less, and FAIL no less. UNTESTED turns on costs that aren't known."""
     margin: float
+    """The tightest of the bounds, at the reference's quality."""
+    better: bool
+    """Whether its quality is shown to be above the reference's."""
     relative_cost: float | None
-    """On the tasks where both costs are known. None where the reference costs nothing there."""
+    """As recorded. None where the reference costs nothing."""
     cheaper: bool
-    """On these tasks, whether or not that is more than noise."""
+    """On these tasks, with any cost in doubt taken against it. That may still be noise."""
+    cheaper_per_solved_task: bool
     p_non_inferior: float | None = None
-    lower_bound: float | None = None
-    """On the difference in quality, corrected for the number of candidates."""
-
-    @property
-    def better(self) -> bool:
-        """Whether its quality is shown to be above the reference's."""
-        return (self.lower_bound or 0) > 0
 
     @property
     def label(self) -> str:
@@ -54,9 +51,16 @@ class Comparison:
         if self.quality == "UNTESTED":
             return f"{subject} can't be compared with {reference} on these results"
         if self.quality == "UNDECIDED":
-            return f"{subject} may or may not be more than {margin} short of {reference}"
+            return f"{subject} is not yet shown to come within {margin} of {reference}, or to miss"
         quality = "better than" if self.better else f"at most {margin} short of"
-        saving = {"PASS": "and to cost less", "UNTESTED": "but too many costs are missing"}
-        open_saving = "but its saving may be noise" if self.cheaper else "but shows no saving"
-        cost = saving.get(self.saving, open_saving)
-        return f"{subject} is shown to be {quality} {reference}, {cost}"
+        return f"{subject} is shown to be {quality} {reference}, {self._saving_words}"
+
+    @property
+    def _saving_words(self) -> str:
+        if self.saving == "PASS":
+            return "and to cost less"
+        if self.saving == "UNTESTED":
+            return "but whether it costs less can't be told"
+        if self.cheaper_per_solved_task:
+            return "but its saving may be noise"
+        return "but costs no less per solved task" if self.cheaper else "but shows no saving"

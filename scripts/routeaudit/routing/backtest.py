@@ -1,6 +1,6 @@
 """Strategies played against the matrix: what each passes and costs on each task."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,7 @@ from routeaudit.routing.player import Ladders, Play, acceptance, play
 from routeaudit.routing.pool import Pool
 from routeaudit.routing.replay import held_out, replay
 from routeaudit.routing.strategies import LEARNERS, STRATEGIES, fit
-from routeaudit.stats.comparison import Paired, Sides
+from routeaudit.stats.paired import Paired, Readings, Sides, ratio_of_totals
 from routeaudit.words import count
 
 SAMPLED_RUNG = "would go on from a model that is only sampled"
@@ -36,14 +36,20 @@ class Backtest:
     policy: Policy | None
     """Fitted on all tasks. None where it takes hindsight, which no deployment has."""
     needs: list[Requirement]
-    pool: Pool
-    play: Play
+    evidence: Evidence
+    ladders: Ladders
+    accepted: Floats
+    """Each cell's chance of passing the check."""
     overhead: Floats | float = 0.0
     """USD per task before any attempt."""
 
     @property
-    def ladders(self) -> Ladders:
-        return self.play.ladders
+    def pool(self) -> Pool:
+        return self.evidence.pool
+
+    @cached_property
+    def play(self) -> Play:
+        return play(self.ladders, self.accepted, self.pool.matrix)
 
     @cached_property
     def passed(self) -> Floats:
@@ -57,17 +63,42 @@ class Backtest:
     def known(self) -> Bools:
         return ~np.isnan(self.passed + self.cost)
 
-    def under(self, accepted: Floats) -> "Backtest":
-        """The same ladders, with another check."""
-        return replace(self, play=play(self.ladders, accepted, self.pool.matrix.cost))
+    @cached_property
+    def cost_limits(self) -> tuple[Floats, Floats]:
+        """The least and the most per task. Where a result is missing, it may stop or go on."""
+        if not (limits := self.pool.cost_limits):
+            return self.cost, self.cost
+        least, most = (
+            play(self.ladders, np.nan_to_num(self.accepted, nan=stops), self.pool.matrix).cost(cost)
+            for stops, cost in ((1, limits.low), (0, limits.high))
+        )
+        return least + self.overhead, most + self.overhead
+
+    @cached_property
+    def outcome(self) -> bytes:
+        """Equal for two strategies that are the same play."""
+        return self.passed.tobytes() + self.cost.tobytes()
+
+    @property
+    def models(self) -> list[str]:
+        """Those that it tries on some task."""
+        matrix, tried = self.pool.matrix, self.ladders.rungs[self.play.tried != 0]
+        return [matrix.models[model] for model in np.unique(matrix.model_of[tried])]
 
     def against(self, reference: "Backtest") -> Paired:
         pool, rungs = self.pool, (self.ladders.rungs, reference.ladders.rungs)
         sampled = [m for m in np.flatnonzero(pool.audited) if any(m in used for used in rungs)]
-        return Paired.with_gaps(
-            Sides(self.passed, reference.passed),
-            Sides(self.cost, reference.cost),
+        (least, most), (its_least, its_most) = self.cost_limits, reference.cost_limits
+        cost = Readings(Sides(most, its_least), Sides(least, its_most))
+        if self.outcome == reference.outcome and self.models == reference.models:
+            cost = Readings(Sides(least, least), Sides(least, least))
+        return Paired(
+            Readings.of_quality(Sides(self.passed, reference.passed)),
+            cost,
+            ratio_of_totals(Sides(self.cost, reference.cost)),
+            float((self.known & reference.known).mean()),
             [pool.matrix.probability[:, model] for model in sampled],
+            self.evidence.features.groups,
         )
 
 
@@ -75,7 +106,7 @@ def backtest(name: str, evidence: Evidence, accepted: Floats) -> Backtest:
     """A learner is fitted again for each fold, so no task meets a policy that has seen it."""
     pool, features = evidence.pool, evidence.features
     if name == ORACLE:
-        return Backtest(name, None, ["hindsight"], pool, _play(_oracle(pool), pool, accepted))
+        return Backtest(name, None, ["hindsight"], evidence, _oracle(pool), accepted)
     policy = fit(name, evidence)
     if name in LEARNERS:
         if len(evidence.folds) < 2:
@@ -91,30 +122,31 @@ def backtest(name: str, evidence: Evidence, accepted: Floats) -> Backtest:
     needs = [requirement for need, requirement in _REQUIREMENTS.items() if need in wanted]
     judged = "judge" in needs
     overhead = features.judge_bills() * (pool.matrix.cost_basis != "list_price") if judged else 0.0
-    played = _play(ladders, pool, accepted)
+    _require_a_check(ladders, "verifier" in needs, pool)
     if (judged and features.difficulty_scale == HINDSIGHT_SCALE) or any(
         policy.has_seen(features.ids)
     ):
         needs = ["hindsight", *(need for need in needs if need != "judge")]
-        return Backtest(name, None, needs, pool, played, overhead)
-    return Backtest(name, policy, needs, pool, played, overhead)
+        return Backtest(name, None, needs, evidence, ladders, accepted, overhead)
+    return Backtest(name, policy, needs, evidence, ladders, accepted, overhead)
 
 
 def _oracle(pool: Pool) -> Ladders:
     if pool.audited.any():
         raise Unavailable("needs every cell, and an audit measures only some")
     matrix, models = pool.matrix, np.array(pool.scored)
-    best = np.lexsort([matrix.cost[:, models], matrix.passed[:, models] != 1])[:, :1]
+    best = np.lexsort([matrix.cost[:, models], -np.nan_to_num(matrix.passed[:, models])])[:, :1]
     return Ladders(models[best][None], np.ones((1, len(matrix))))
 
 
-def _play(ladders: Ladders, pool: Pool, accepted: Floats) -> Play:
+def _require_a_check(ladders: Ladders, cascades: bool, pool: Pool) -> None:
+    if cascades and pool.matrix.has_scores and not pool.matrix.has_checks:
+        raise NotGiven("needs a `verified` column, or `pass_at`, to know when a score will do")
     if pool.audited.any():
         # A weighted value has the right mean, but its product with another has not.
         goes_on = ladders.rungs[..., 1:] != NO_RUNG
         if (np.isin(ladders.rungs[..., :-1], np.flatnonzero(pool.audited)) & goes_on).any():
             raise Unavailable(SAMPLED_RUNG)
-    return play(ladders, accepted, pool.matrix.cost)
 
 
 @dataclass(frozen=True)
@@ -128,14 +160,14 @@ class Backtests:
     """Why a strategy has no row on the one task set."""
 
     @classmethod
-    def of(cls, evidence: Evidence) -> "Backtests":
+    def of(cls, evidence: Evidence, with_saved: bool = True) -> "Backtests":
         pool, settings = evidence.pool, evidence.settings
         singles = [SINGLE + model for model in pool.matrix.models]
         for name in set(settings.strategies or []) - {*STRATEGIES, *singles, *evidence.saved}:
             remedy = suggest(name, [*STRATEGIES, *singles])
             raise InputError("routing.strategies", f"there is no strategy '{name}'", remedy)
         chosen = [n for n in STRATEGIES if n in (settings.strategies or [n]) or n == FRONTIER]
-        chosen += evidence.saved
+        chosen += evidence.saved if with_saved else []
         accepted = acceptance(pool.matrix, settings.verifier)
         played, reasons, unlisted = {}, {}, set()
         for name in dict.fromkeys([*chosen, *singles, SESSION, ORACLE]):
@@ -143,7 +175,7 @@ class Backtests:
                 played[name] = backtest(name, evidence, accepted)
             except Unavailable as reason:
                 reasons[name] = str(reason)
-                if isinstance(reason, NotGiven) and name in LEARNERS and not settings.strategies:
+                if isinstance(reason, NotGiven) and name in STRATEGIES and not settings.strategies:
                     unlisted.add(name)
             else:
                 if gaps := int((~played[name].known[pool.shared]).sum()):

@@ -14,7 +14,7 @@ def verifier_limits(
     ladders: Ladders, pool: Pool, false_reject: float, margin: float
 ) -> VerifierLimits:
     """The false-accept rates at which a cascade falls to the frontier, and out of the margin."""
-    if not ladders.cascades or pool.frontier not in pool.scored:
+    if not ladders.cascades or pool.frontier not in pool.scored or pool.matrix.has_scores:
         return VerifierLimits()
     curve = _pass_rate_curve(ladders.rows(pool.shared), pool.on_shared, false_reject)
     if curve is None:
@@ -33,7 +33,7 @@ def _pass_rate_curve(ladders: Ladders, matrix: Matrix, false_reject: float) -> C
 
     def pass_rate(false_accept: float) -> float:
         verifier = Verifier(false_accept=false_accept, false_reject=false_reject)
-        played = play(ladders, accepts(matrix.passed, verifier), matrix.cost)
+        played = play(ladders, accepts(matrix.passed, verifier), matrix)
         return float(played.passed(matrix.passed).mean())
 
     curve = Chebyshev.interpolate(np.vectorize(pass_rate, otypes=[float]), degree, domain=[0, 1])

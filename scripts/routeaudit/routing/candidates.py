@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from routeaudit.results.routing import CHEAPEST, FRONTIER, SAVED, SINGLE
-from routeaudit.results.verdict import Comparison
+from routeaudit.results.verdict import Comparison, margin_words
 from routeaudit.routing.backtest import Backtest, Backtests
 from routeaudit.routing.fixed import FIXED
 from routeaudit.routing.pool import Pool
-from routeaudit.stats.comparison import Paired, compare
+from routeaudit.stats.comparison import compare
+from routeaudit.stats.margin import Margin
+from routeaudit.stats.paired import Paired
 from routeaudit.words import count, dollars, percent
 
 
@@ -26,8 +28,12 @@ class Candidates:
         return self.backtests.evidence.pool
 
     @property
-    def margin(self) -> float:
-        return self.backtests.evidence.settings.margin
+    def margin(self) -> Margin:
+        return self.backtests.evidence.margin
+
+    @property
+    def margin_words(self) -> str:
+        return margin_words(self.backtests.evidence.tightest_margin)
 
     @property
     def frontier(self) -> Backtest:
@@ -42,7 +48,7 @@ class Candidates:
         """Two names for the same play are one candidate, under the name of the simpler."""
         plays: dict[bytes, str] = {}
         return {
-            row.name: plays.setdefault(row.passed.tobytes() + row.cost.tobytes(), row.name)
+            row.name: plays.setdefault(row.outcome, row.name)
             for row in sorted(self.rows, key=lambda row: _complexity(row.name))
         }
 
@@ -57,17 +63,13 @@ class Candidates:
 
     @cached_property
     def cheaper(self) -> dict[str, Comparison]:
-        """Cheapest first."""
-        found = [(name, test) for name, test in self.comparisons.items() if test.cheaper]
+        """Those that may be, cheapest first."""
+        found = [item for item in self.comparisons.items() if self.paired[item[0]].may_be_cheaper]
         return dict(sorted(found, key=lambda item: item[1].relative_cost or 0))
 
     @cached_property
-    def rivals(self) -> list[str]:
-        return [name for name, paired in self.paired.items() if paired.may_pass]
-
-    @cached_property
     def tests(self) -> dict[str, Comparison]:
-        return {name: test for name, test in self.cheaper.items() if name in self.rivals}
+        return {name: test for name, test in self.cheaper.items() if self.paired[name].testable}
 
     def amounts(self, row: Backtest, reference: Backtest) -> "Amounts | None":
         """On the one task set, so that they are the table's. None where either has no row there."""
@@ -75,13 +77,16 @@ class Candidates:
             return None
         shared = self.pool.shared
         own, theirs = (float(r.cost[shared].sum()) for r in (row, reference))
-        rates = (percent(float(r.passed[shared].mean().clip(0, 1))) for r in (row, reference))
+        tasks = count(int(shared.sum()), "task")
+        rate, other = (percent(float(r.passed[shared].mean().clip(0, 1))) for r in (row, reference))
         return Amounts(
             saved=percent(1 - own / theirs, 0) if theirs else "0%",
             costs=f"{dollars(own)} against {dollars(theirs)}"
             if self.pool.matrix.in_dollars
             else "",
-            solved=f" of {count(int(shared.sum()), 'task')} against ".join(rates),
+            solved=f"scores {rate} on {tasks} against {other}"
+            if self.pool.matrix.has_scores
+            else f"solves {rate} of {tasks} against {other}",
         )
 
 

@@ -13,7 +13,7 @@ def copeland(matrix: Matrix, trusted: Bools, audited: Bools) -> Ints:
     count = len(matrix.models)
     evidence = (matrix.measured & ~matrix.censored)[:, :count]
     weight = np.where(evidence, 1 / np.where(audited, matrix.probability[:, :count], 1), 0)
-    solved = weight * (matrix.passed[:, :count] == 1)
+    solved = weight * np.nan_to_num(matrix.passed[:, :count])
     outsolves = solved.T @ (weight - solved)
     overlap = evidence.T.astype(float) @ evidence
     fair = np.outer(trusted, trusted) & (overlap >= min(MIN_OVERLAP, len(matrix)))

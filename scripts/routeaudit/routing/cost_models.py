@@ -34,6 +34,7 @@ def context_transfer(ladders: Ladders, matrix: Matrix) -> Floats:
     if not changed.any():
         return np.zeros(model.shape)
     # Context grows evenly over a run's calls, so it ends at twice its mean.
-    context = 2 * ladders.at_rungs(matrix.input_tokens) / ladders.at_rungs(matrix.calls).clip(1)
+    tokens = np.where(matrix.input_tokens > 0, matrix.input_tokens, np.nan)
+    context = 2 * ladders.at_rungs(tokens) / ladders.at_rungs(matrix.calls).clip(1)
     price = _price(matrix, "input")[ladders.rungs]
     return np.where(changed, np.roll(context, 1, axis=-1) * price, 0)

@@ -53,12 +53,18 @@ def _text(evidence: Evidence) -> TextChecks:
     cheapest = pool.scored[0]
     complete = np.flatnonzero(pool.shared & pool.measured.measured[:, cheapest])
     rows, vectors = _sample(complete, evidence)
-    easy = pool.measured.passed[rows, cheapest] == 1
+    quality = pool.measured.passed[rows, cheapest]
+    easy = quality > quality.mean()
     if easy.all() or not easy.any():
         raise Unavailable("needs tasks that the cheapest model passes, and tasks that it fails")
     signal = Signal(vectors, easy, features.folds[rows], settings.k, evidence.seed)
-    bootstrap = Bootstrap(len(rows), min(settings.resamples, MAX_RESAMPLES), evidence.seed)
-    groups = features.table["group"].gather(rows).to_list()
+    bootstrap = Bootstrap(
+        len(rows),
+        min(settings.resamples, MAX_RESAMPLES),
+        evidence.seed,
+        groups=features.groups.rows(rows),
+    )
+    groups = features.table["group"].gather(rows).fill_null("").to_list()
     routable = pool.matrix.has_costs and pool.frontier in pool.scored
     return TextChecks(
         tasks=len(rows),
@@ -82,7 +88,14 @@ def _exploration(evidence: Evidence) -> Exploration:
     own = np.flatnonzero(models == evidence.pool.frontier)
     fallback = int(own[0] if len(own) else passed.mean(axis=0).argmax())
     replay = Replay(
-        passed, cost, vectors, features.folds[rows], fallback, evidence.settings, evidence.seed
+        passed,
+        cost,
+        vectors,
+        features.folds[rows],
+        fallback,
+        evidence.settings,
+        evidence.tightest_margin,
+        evidence.seed,
     )
     return Exploration(
         tasks=len(rows),

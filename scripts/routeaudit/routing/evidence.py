@@ -16,9 +16,11 @@ from routeaudit.policy import Policy, load_policy
 from routeaudit.policy.tasks import Tasks
 from routeaudit.results.outcomes import OutcomeSummary
 from routeaudit.results.routing import SAVED, VerifierSource
+from routeaudit.routing.costs import costed
 from routeaudit.routing.features import Features
-from routeaudit.routing.matrix import Matrix, build_matrix, costed
+from routeaudit.routing.matrix import Matrix, build_matrix
 from routeaudit.routing.pool import Pool, form_pool
+from routeaudit.stats.margin import Margin
 from routeaudit.tables.columns import schema
 from routeaudit.tables.tasks import TASKS
 
@@ -58,18 +60,35 @@ class Evidence:
             remedy = "Number replicates from 0, and check each default_arm in the registry."
             raise InputError("outcomes", "no cell is on a default arm and replicate 0", remedy)
         matrix, ids = build_matrix(cells, basis, summary.default_arms, registry)
-        pool = form_pool(matrix, settings.control_model, seed)
+        if settings.max_p95_seconds and np.isnan(matrix.seconds).all():
+            remedy = "Add a `seconds` column, or remove the setting."
+            raise InputError("routing.max_p95_seconds", "no attempt has a time", remedy)
+        saved = {SAVED + path.stem: load_policy(path) for path in settings.policies}
+        earlier = {policy.frontier for policy in saved.values()} - {None}
+        pool = form_pool(
+            matrix, settings.control_model, seed, earlier.pop() if len(earlier) == 1 else None
+        )
         tasks = pl.DataFrame(schema=schema(TASKS)) if tasks is None else tasks
         embeddings = {} if vectors is None else {settings.embedder: vectors}
-        saved = {SAVED + path.stem: load_policy(path) for path in settings.policies}
-        features = Features.of(ids, tasks, embeddings, seed)
+        features = Features.of(ids, tasks, _groups_in(cells), embeddings, seed)
         return cls(cells, summary, pool, features, settings, seed, saved)
+
+    @property
+    def margin(self) -> Margin:
+        return Margin.of(self.settings.margin, self.settings.alpha)
+
+    @cached_property
+    def tightest_margin(self) -> float:
+        """At the frontier's quality."""
+        quality = self.pool.matrix.passed[:, self.pool.frontier]
+        known = quality[~np.isnan(quality)]
+        return self.margin.at(float(known.mean().clip(0, 1)) if len(known) else 0.5)
 
     @property
     def verifier(self) -> VerifierSource:
         if self.pool.matrix.has_checks:
             return "measured"
-        return "set" if self.settings.verifier else "unknown"
+        return "set" if self.settings.verifier and not self.pool.matrix.has_scores else "unknown"
 
     @cached_property
     def whole(self) -> "Training":
@@ -132,6 +151,12 @@ class Fold:
 
 Learner = Callable[[Training], Policy]
 """Fits a policy that can route a task it has never seen, or raises `Unavailable`."""
+
+
+def _groups_in(cells: pl.DataFrame) -> pl.DataFrame:
+    """A column of the outcomes names the tasks' groups only if no task has two values in it."""
+    groups = cells.select("task", "group").drop_nulls().unique()
+    return groups if groups["task"].is_unique().all() else groups.clear()
 
 
 def still_to_come(cells: pl.DataFrame, registry: Registry, settings: Routing) -> str | None:

@@ -31,6 +31,7 @@ class Replay:
     folds: Ints
     fallback: int
     settings: Routing
+    margin: float
     seed: int
 
     def compare(self, learning: bool) -> ExplorationEffect:
@@ -80,7 +81,7 @@ class Replay:
             picks[seeds, task] = pick = np.where(allowed, sampled, greedy)
             exploring_spend += self.cost[task, pick] * (pick != greedy)
             other_spend += self.cost[task, pick] * (pick == greedy)
-            surplus += self.passed[task, pick] - belief[seeds, greedy] + self.settings.margin
+            surplus += self.passed[task, pick] - belief[seeds, greedy] + self.margin
         return self.passed[np.arange(tasks), picks], self.cost[np.arange(tasks), picks]
 
     def _choose(self, rates: Floats) -> Ints:

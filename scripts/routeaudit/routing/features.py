@@ -41,10 +41,18 @@ class Features:
 
     @classmethod
     def of(
-        cls, ids: list[str], table: pl.DataFrame, embeddings: dict[str, Floats], seed: int
+        cls,
+        ids: list[str],
+        table: pl.DataFrame,
+        more_groups: pl.DataFrame,
+        embeddings: dict[str, Floats],
+        seed: int,
     ) -> "Features":
         unmatched = len(table) > 0 and not table["task"].is_in(ids).any()
-        table = in_order(ids, table)
+        table = table.join(more_groups, "task", "full", suffix="_too", coalesce=True)
+        table = in_order(
+            ids, table.with_columns(pl.coalesce("group", "group_too")).drop("group_too")
+        )
         text, difficulty = (table[name].to_numpy() for name in ("text", "difficulty"))
         tasks = Tasks(text, difficulty, {**embeddings})
         groups = Groups.of(table["group"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from routeaudit.config.routing import Routing
 from routeaudit.policy import Ladder, Policy, Step
-from routeaudit.results.routing import CHEAPEST, FRONTIER, SESSION
+from routeaudit.results.routing import CHEAPEST, FRONTIER, RANDOM, SESSION
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def _session_cascade(lineup: Lineup, settings: Routing) -> Policy:
 FIXED: dict[str, Callable[[Lineup, Routing], Policy]] = {
     CHEAPEST: lambda lineup, settings: Policy.ladder(lineup.models[:1]),
     FRONTIER: lambda lineup, settings: Policy.ladder([lineup.frontier]),
-    "random": _random,
+    RANDOM: _random,
     "price_cascade": _price_cascade,
     SESSION: _session_cascade,
 }

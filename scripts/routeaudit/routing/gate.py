@@ -8,7 +8,7 @@ from routeaudit.results.routing import FRONTIER, SESSION, QualityTests, Strategy
 from routeaudit.routing.backtest import Backtest
 from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.stats import sequential
-from routeaudit.stats.comparison import quality_status
+from routeaudit.stats.comparison import QualityTest
 from routeaudit.stats.gate import TAIL, Burdens, judge
 
 
@@ -49,10 +49,10 @@ def _burdens(row: Backtest, table: StrategyTable) -> Burdens:
 
 
 def _quality(row: Backtest, baseline: Backtest, table: StrategyTable) -> QualityTests:
-    paired, margin = row.against(baseline), table.settings.margin
-    fixed = quality_status(paired, margin)
+    paired, margin = row.against(baseline), table.backtests.evidence.margin
+    fixed = QualityTest.of(paired, margin).status()
     if paired.coverage < 1 or table.pool.audited.any():
         return QualityTests(fixed_sample=fixed, anytime="UNTESTED", decided_after=None)
-    rng = np.random.default_rng(table.backtests.evidence.seed)
-    anytime, after = sequential.decide(rng.permutation(row.passed - baseline.passed), margin)
+    order = np.random.default_rng(table.backtests.evidence.seed).permutation(len(paired))
+    anytime, after = sequential.decide(row.passed[order], baseline.passed[order], margin)
     return QualityTests(fixed_sample=fixed, anytime=anytime, decided_after=after)

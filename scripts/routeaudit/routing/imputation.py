@@ -41,6 +41,7 @@ def imputed_view(evidence: Evidence, everywhere: Bootstrap) -> ImputedView:
     ranked = [model for model in weakest_first(pool.copeland) if pool.coverage[model]]
     filled, violating = impute(measured, ranked)
     compared = (measured.measured & ~measured.censored)[:, ranked].sum(axis=1) > 1
+    compared &= not measured.has_scores
     complete = filled.measured[:, ranked].all(axis=1)
     added = (filled.measured & ~measured.measured).sum(axis=0)
     as_if_full = replace(pool, matrix=filled, scored=sorted(ranked))
@@ -48,7 +49,7 @@ def imputed_view(evidence: Evidence, everywhere: Bootstrap) -> ImputedView:
     def row(name: str) -> ImputedRow:
         policy = FIXED[name](as_if_full.lineup, evidence.settings)
         ladders = replay(policy, evidence.features.tasks, as_if_full)
-        played = play(ladders, acceptance(filled, evidence.settings.verifier), filled.cost)
+        played = play(ladders, acceptance(filled, evidence.settings.verifier), filled)
         passed = played.passed(filled.passed)
         gain = passed - filled.passed[:, pool.frontier]
         whole, rerun = (everywhere.difference(gain, on) for on in (complete, complete & ~violating))
@@ -61,7 +62,7 @@ def imputed_view(evidence: Evidence, everywhere: Bootstrap) -> ImputedView:
             flips=_signs(whole) != _signs(rerun),
         )
 
-    differs = added.any() and complete.any() and measured.has_costs
+    differs = added.any() and complete.any() and measured.has_costs and not measured.has_scores
     return ImputedView(
         violation_rate=everywhere.rate(violating, compared),
         cells=dict(zip(measured.models, added.tolist(), strict=False)),

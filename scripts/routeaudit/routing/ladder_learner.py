@@ -19,14 +19,15 @@ MAX_TRAINING_TASKS = 5000
 
 def learn_ladder(training: Training, verifier: Verifier | None = None, offset: float = 0) -> Policy:
     """For the user's budget or target, else for the frontier's pass rate, plus any `offset`."""
-    settings, measured = training.evidence.settings, training.evidence.pool.matrix.has_checks
+    settings, matrix = training.evidence.settings, training.evidence.pool.matrix
     verifier = verifier or settings.verifier
     search = training.once(_search, verifier)
     if settings.budget_per_task and not offset:
         ladders = search.curve.mix_costing(settings.budget_per_task)
     else:
         ladders = search.reaching((settings.target_pass_rate or search.frontier_rate) + offset)
-    return Policy(ladders=ladders, verifier=None if measured else verifier or PERFECT)
+    by_rates = not (matrix.has_checks or matrix.has_scores)
+    return Policy(ladders=ladders, verifier=(verifier or PERFECT) if by_rates else None)
 
 
 def ladder_models(pool: Pool) -> list[int]:
@@ -51,6 +52,7 @@ def _search(training: Training, verifier: Verifier | None) -> Search:
         [matrix.step(model) for model in models],
         matrix.passed[:, models],
         matrix.cost[:, models],
+        matrix.calls[:, models],
         rung_acceptance(matrix, pool, verifier)[:, models],
         pool.cappable[models] & training.evidence.settings.spend_caps,
         models.index(pool.frontier),

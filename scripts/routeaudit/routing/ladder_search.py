@@ -7,6 +7,7 @@ import numpy as np
 from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.policy import Ladder, Step
 from routeaudit.routing.hull import hull, mix_at
+from routeaudit.stats.costs import under_cap
 
 DEPTH, BEAM = 4, 12
 CAP_QUANTILE = 0.8
@@ -66,20 +67,22 @@ class Search:
         models: list[Step],
         passed: Floats,
         cost: Floats,
+        calls: Floats,
         accepted: Floats,
         cappable: Bools,
         frontier: int,
     ) -> None:
         self.tasks, self.frontier_rate = len(passed), float(passed[:, frontier].mean())
         caps = [float(f"{cap:.2g}") for cap in np.quantile(cost, CAP_QUANTILE, axis=0)]
-        capped = [model for model, cap in enumerate(caps) if cappable[model] and cap > 0]
+        saves = under_cap(cost, calls, np.array(caps))[0].min(axis=0) < 1
+        capped = [m for m, cap in enumerate(caps) if cappable[m] and cap > 0 and saves[m]]
         steps = [*models, *(models[m].model_copy(update={"max_cost": caps[m]}) for m in capped)]
         self.model: Ints = np.array([*range(len(models)), *capped])
         """Of each step."""
         limit = np.array([step.max_cost or np.inf for step in steps])
-        finishes = cost[:, self.model] <= limit
+        ran, finishes = under_cap(cost[:, self.model], calls[:, self.model], limit)
         passes, stops = passed[:, self.model] * finishes, accepted[:, self.model] * finishes
-        cells = np.array([passes, stops, passes * stops, np.minimum(cost[:, self.model], limit)])
+        cells = np.array([passes, stops, passes * stops, cost[:, self.model] * ran])
 
         # Each latent level of difficulty joins the tasks as one more, on which models err
         # independently. That evens out the luck in which model's passes meet whose failures.

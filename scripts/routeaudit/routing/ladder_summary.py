@@ -25,7 +25,8 @@ CURVE_OFFSETS = np.linspace(-0.15, 0.1, 26).round(2)
 
 def summarise_ladder(evidence: Evidence, bootstrap: Bootstrap) -> LadderSummary:
     own = UnderVerifier(evidence, evidence.settings.verifier)
-    examples = EXAMPLE_VERIFIERS if evidence.verifier == "unknown" else []
+    assumed = evidence.verifier == "unknown" and not evidence.pool.matrix.has_scores
+    examples = EXAMPLE_VERIFIERS if assumed else []
     cases = [own, *(UnderVerifier(evidence, verifier) for verifier in examples)]
     played = (own.per_task(held_out(own.by_fold(offset), evidence)) for offset in CURVE_OFFSETS)
     points = {(float(cost.sum()), float(passed.mean())) for cost, passed in played}
@@ -52,7 +53,7 @@ class UnderVerifier:
 
     def per_task(self, ladders: Ladders) -> tuple[Floats, Floats]:
         matrix = self.pool.on_shared
-        played = play(ladders.rows(self.pool.shared), self.accepted, matrix.cost)
+        played = play(ladders.rows(self.pool.shared), self.accepted, matrix)
         return played.cost(matrix.cost), played.passed(matrix.passed)
 
     def describe(self, bootstrap: Bootstrap) -> LearnedLadder:
@@ -63,7 +64,7 @@ class UnderVerifier:
         at_equal_rate = {name: c.cost_of(passed.mean()) for name, c in self.baselines.items()}
         false_reject, margin = (
             (self.verifier or PERFECT).false_reject,
-            self.evidence.settings.margin,
+            self.evidence.tightest_margin,
         )
         return LearnedLadder(
             verifier=policy.verifier,
@@ -85,7 +86,7 @@ class UnderVerifier:
         simple = simple_ladders(models, frontier)
         published = [ladder for ladder in simple if ladder[-1] == frontier or ladder == simple[0]]
         # Each is the start of the price-order ladder, and then one last model.
-        played = play(Ladders.fixed(len(matrix), models), self.accepted, matrix.cost)
+        played = play(Ladders.fixed(len(matrix), models), self.accepted, matrix)
         tried, kept = played.tried[0], played.kept[0]
 
         def total(ladder: Sequence[int], chance: Floats, values: Floats) -> float:

@@ -11,7 +11,8 @@ from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.config.registry import Price, Registry
 from routeaudit.policy import Step
 from routeaudit.results.routing import CostBasis
-from routeaudit.tables.outcomes import CENSORED, DEFAULT_ARM
+from routeaudit.routing.costs import list_prices
+from routeaudit.tables.outcomes import CENSORED, DEFAULT_ARM, QUALITY
 
 _EFFORTS = "none off nothink minimal low medium on think high xhigh max".split()
 
@@ -27,16 +28,21 @@ class Matrix:
     """For each model, the columns of its arms above the default, least effort first."""
     prices: list[Price | None]
     cost_basis: CostBasis
+    has_scores: bool
+    """Whether quality runs from 0 to 1, and isn't just a pass or a fail."""
     result: Floats
-    """Every pass or fail, including those that `passed` leaves out for lack of a cost."""
+    """Every quality, including those that `passed` leaves out for lack of a cost."""
     passed: Floats
     cost: Floats
+    doubt: Floats
+    """Where a bill is in doubt: how much more, or less, the cell may have cost."""
     censored: Bools
     verified: Floats
     probability: Floats
     input_tokens: Floats
     output_tokens: Floats
     calls: Floats
+    seconds: Floats
 
     def __len__(self) -> int:
         return len(self.passed)
@@ -79,28 +85,6 @@ class Matrix:
         return replace(self, **taken)
 
 
-def costed(cells: pl.DataFrame, registry: Registry, wanted: str) -> tuple[pl.DataFrame, CostBasis]:
-    """The cells with `cost` on one basis, which is never a mix of bills and estimates."""
-    if wanted == "billed" and cells["cost"].is_not_null().any():
-        free = [
-            name for name in registry.models if (p := registry.price(name)) and not p.list_price
-        ]
-        nothing = pl.when(pl.col("model").is_in(free)).then(0.0)
-        return cells.with_columns(pl.col("cost").fill_null(nothing)), "billed"
-    if cells["estimated_cost"].is_not_null().any():
-        return cells.with_columns(cost="estimated_cost"), "estimated"
-    prices = _list_prices(cells["model"].unique().to_list(), registry)
-    if prices and max(prices.values()) > 0:
-        relative = pl.col("model").replace_strict(prices) / max(prices.values())
-        return cells.with_columns(cost=relative), "list_price"
-    return cells.with_columns(cost=0.0), "none"
-
-
-def _list_prices(models: list[str], registry: Registry) -> dict[str, float] | None:
-    prices = {model: price.list_price for model in models if (price := registry.price(model))}
-    return prices if len(prices) == len(models) else None
-
-
 def build_matrix(
     cells: pl.DataFrame, basis: CostBasis, default_arms: dict[str, str], registry: Registry
 ) -> tuple[Matrix, list[str]]:
@@ -121,26 +105,28 @@ def build_matrix(
         return array
 
     cost = grid(pl.col("cost"))
-    listed = _list_prices(names, registry)
+    listed = list_prices(names, registry)
     typical = _typical_cost(cost[:, : len(names)])
     by_price = np.lexsort([typical, np.array([*listed.values()]) if listed else typical])
     order = [*by_price, *range(len(names), len(columns))]
     models = [names[column] for column in by_price]
     arms = [(models.index(columns[c][0]), columns[c][1]) for c in order]
     cost = cost[:, order]
-    result = grid(pl.col("passed"))[:, order]
-    numbers = "verified probability input_tokens output_tokens calls".split()
+    result = grid(QUALITY)[:, order]
+    numbers = "verified probability input_tokens output_tokens calls seconds".split()
     has_cost = pl.col("cost").is_not_null()
-    failed = ~pl.col("passed") & has_cost
+    failed = (QUALITY == 0) & has_cost
     matrix = Matrix(
         models=models,
         arms=arms,
         climbs=[_climb(model, name, arms, cost, registry) for model, name in enumerate(models)],
         prices=[registry.price(model) for model in models],
         cost_basis=basis,
+        has_scores=bool(cells["score"].count()),
         result=result,
         passed=np.where(np.isnan(cost), np.nan, result),
         cost=cost,
+        doubt=grid(pl.col("other_cost") - pl.col("cost"))[:, order],
         censored=grid(pl.col("stop_reason").is_in(CENSORED) & failed)[:, order] == 1,
         **{name: grid(pl.when(has_cost).then(name))[:, order] for name in numbers},
     )

@@ -6,10 +6,12 @@ import polars as pl
 from routeaudit.results.estimate import Estimate
 from routeaudit.results.routing import SINGLE, ArmRow, ModelRow, Replicates, SolvePatterns
 from routeaudit.routing.capability import weakest_first
+from routeaudit.routing.matrix import Matrix
 from routeaudit.routing.player import Ladders, acceptance, play
 from routeaudit.routing.pool import Pool
 from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.stats.bootstrap import Bootstrap
+from routeaudit.tables.outcomes import QUALITY
 
 MAX_PATTERN_COLUMNS = 500
 
@@ -20,7 +22,7 @@ def describe_models(table: StrategyTable, everywhere: Bootstrap) -> list[ModelRo
     ranked = weakest_first(pool.copeland)
     present = pool.matrix.measured
     rates = [everywhere.rate(pool.matrix.passed[:, m], present[:, m]) for m in sorted(ranked)]
-    bands = _bands([model for model in ranked if pool.trusted[model]], rates)
+    bands = _bands([model for model in ranked if pool.trusted[model]], pool.matrix, everywhere)
     bases = [matrix.models.index(row.name.removeprefix(SINGLE)) for row in table.zero_router]
     described = []
     for model, name in enumerate(matrix.models):
@@ -32,7 +34,7 @@ def describe_models(table: StrategyTable, everywhere: Bootstrap) -> list[ModelRo
                 arm=matrix.arms[model][1],
                 measured=int(known.sum()),
                 censored=int(matrix.censored[:, model].sum()),
-                passes=int(np.nansum(matrix.passed[:, model])),
+                passes=round(np.nansum(matrix.passed[:, model])),
                 spend=float(np.nansum(matrix.cost[:, model])) if matrix.has_costs else None,
                 pass_rate=rates[model],
                 scored=model in pool.scored,
@@ -49,13 +51,15 @@ def describe_models(table: StrategyTable, everywhere: Bootstrap) -> list[ModelRo
     return described
 
 
-def _bands(weakest_up: list[int], rates: list[Estimate]) -> dict[int, int]:
-    """Neighbours in rank whose intervals overlap share a band. Band 1 is the weakest."""
-    bands, band, ceiling = {}, 0, -1.0
-    for model in weakest_up:
-        band += (rates[model].low or 0) > ceiling
-        bands[model], ceiling = band, rates[model].high or 0
-    return bands
+def _bands(weakest_up: list[int], matrix: Matrix, bootstrap: Bootstrap) -> dict[int, int]:
+    """A band ends at the first model that its strongest clearly beats. Band 1 is the weakest."""
+    bands: list[list[int]] = []
+    for model in reversed(weakest_up):
+        lead = matrix.passed[:, bands[-1][0] if bands else model] - matrix.passed[:, model]
+        if not bands or bootstrap.difference(lead, ~np.isnan(lead)).above(0):
+            bands.append([])
+        bands[-1].append(model)
+    return {model: number for number, band in enumerate(reversed(bands), 1) for model in band}
 
 
 def _gain_as_rung(table: StrategyTable, base: int, model: int) -> Estimate:
@@ -65,7 +69,7 @@ def _gain_as_rung(table: StrategyTable, base: int, model: int) -> Estimate:
             "it is the base" if model == base else "it is too thinly measured"
         )
     ladders = Ladders.fixed(len(matrix), [base, model])
-    played = play(ladders, acceptance(matrix, table.settings.verifier), matrix.cost)
+    played = play(ladders, acceptance(matrix, table.settings.verifier), matrix)
     return table.bootstrap.difference(played.passed(matrix.passed) - matrix.passed[:, base])
 
 
@@ -90,11 +94,11 @@ def describe_arms(pool: Pool, everywhere: Bootstrap) -> list[ArmRow]:
 
 def replicate_agreement(cells: pl.DataFrame) -> Replicates | None:
     """How often a rerun of a cell gives the canonical run's result."""
-    first = cells.filter(pl.col("replicate") == 0).select("task", "model", "arm", first="passed")
+    first = cells.filter(pl.col("replicate") == 0).select("task", "model", "arm", first=QUALITY)
     reruns = cells.filter(pl.col("replicate") > 0).join(first, on=["task", "model", "arm"])
     if reruns.is_empty():
         return None
-    return Replicates(reruns=len(reruns), agreeing=int((reruns["passed"] == reruns["first"]).sum()))
+    return Replicates(reruns=len(reruns), agreeing=len(reruns.filter(pl.col("first") == QUALITY)))
 
 
 def solve_patterns(pool: Pool) -> SolvePatterns:

@@ -3,17 +3,22 @@
 import numpy as np
 import polars as pl
 
-from routeaudit.results.routing import LEARNED
-from routeaudit.routing.backtest import Backtests
+from routeaudit.results.routing import FRONTIER, LEARNED
+from routeaudit.routing.backtest import Backtest, Backtests
+from routeaudit.routing.costs import doubts
 from routeaudit.routing.evidence import Evidence
+from routeaudit.routing.latency import too_slow
 from routeaudit.routing.pool import MIN_AUDIT, Pool
+from routeaudit.stats.paired import Sides, ratio_of_totals
 from routeaudit.words import count, dollars, listing, percent
 
 FEW_TASKS = 200
+_CHOOSE = "Correct them, or choose routing.cost: billed or estimated."
 _COST_BASES = {
     "estimated": "Costs are estimates from token counts and list prices, not bills.",
     "list_price": "There are no costs or token counts, so an attempt is charged its model's list "
-    "price, in units of one attempt by the priciest. That assumes that all use as many tokens.",
+    "price, in units of one attempt by the priciest. Models differ widely in the tokens that "
+    "they take, so nothing can pass on that.",
     "none": "No column of costs was found, nor a price for every model, so quality alone is "
     "compared. If your file has one, name it with columns: {cost: HEADER}.",
 }
@@ -28,6 +33,24 @@ def zero_costs(pool: Pool) -> dict[str, int]:
         if matrix.has_costs and not ((price := matrix.prices[model]) and price.list_price == 0)
     }
     return {model: cells for model, cells in counts.items() if cells}
+
+
+def taken_as_free(pool: Pool) -> list[str]:
+    """The models that aren't priced as free, but whose every cell cost nothing."""
+    matrix = pool.measured
+    return [m for m in zero_costs(pool) if not np.nansum(matrix.cost[:, matrix.models.index(m)])]
+
+
+def why_costs_are_in_doubt(row: Backtest, reference: Backtest) -> str:
+    if row.pool.matrix.cost_basis == "list_price":
+        ratio = ratio_of_totals(Sides(reference.cost, row.cost))
+        limit = f": it saves only if it takes under {ratio:.2g} times the tokens" if ratio else ""
+        return f"There are list prices, but no bills or token counts{limit}. Add either."
+    known = doubts(row.evidence.cells)
+    causes = [
+        known[model] for model in dict.fromkeys(row.models + reference.models) if model in known
+    ]
+    return f"{' '.join(causes[:3])} {_CHOOSE}" if causes else "Too many costs are missing."
 
 
 def subset_note(pool: Pool) -> str | None:
@@ -51,6 +74,8 @@ def warnings(backtests: Backtests) -> list[str]:
     """The notes that belong beside the verdict."""
     evidence, features = backtests.evidence, backtests.evidence.features
     found = _about_outcomes(evidence) + _about_the_aim(backtests)
+    if slow := too_slow(backtests).get(FRONTIER):
+        found.append(f"The frontier is too slow itself: {slow}.")
     if features.unmatched:
         example = features.ids[0]
         found.append(f"The task table is unused: it has none of these ids, such as '{example}'.")
@@ -69,18 +94,23 @@ def _about_outcomes(evidence: Evidence) -> list[str]:
             f"Gaps in the matrix make the capability rank untrustworthy, so the model to beat is "
             f"the priciest, {matrix.models[pool.frontier]}."
         )
-    if zeros := zero_costs(pool):
-        worst = max(zeros, key=zeros.__getitem__)
-        found.append(
-            f"{count(sum(zeros.values()), 'cell')} cost exactly $0, among them {zeros[worst]:,} of "
-            f"{worst}. If those bills were lost or the runs never happened, every cheap-first "
-            f"result here is doubtful. If a model is free, give it a price of 0 in a registry."
-        )
+    found += [f"{doubt} No PASS rests on those. {_CHOOSE}" for doubt in doubts(cells).values()]
     if len(unbilled := cells.filter(pl.col("cost").is_null())):
         found.append(
             f"{count(len(unbilled), 'cell')} of {listing(unbilled['model'].unique().sort())} have "
             "no cost, and count as missing. Fill it in, or use routing.cost: estimated."
         )
+    for model in np.flatnonzero(~np.asarray(matrix.measured.any(axis=0))[: len(matrix.models)]):
+        if (
+            matrix.in_dollars
+            and (bills := matrix.cost[:, pool.frontier]).size > np.isnan(bills).sum()
+        ):
+            found.append(
+                f"{matrix.models[model]} has no cost at all. It would save nothing from "
+                f"{dollars(float(np.nanmean(bills)))} an attempt up."
+            )
+    if settings.spend_caps and np.isnan(matrix.calls).all():
+        found.append("No spend cap is tried: without a `calls` column, none is known to save.")
     for model in np.flatnonzero(~pool.audited & (pool.coverage < 1)):
         if (matrix.probability[:, model] < 1).any():
             found.append(

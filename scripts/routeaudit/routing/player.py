@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -12,6 +13,17 @@ from routeaudit.policy.ladder import NO_RUNG
 from routeaudit.policy.policy import Rule
 from routeaudit.policy.tasks import Tasks
 from routeaudit.routing.matrix import Matrix
+from routeaudit.stats.costs import under_cap
+
+
+class Billed(Protocol):
+    """By task and column."""
+
+    @property
+    def cost(self) -> Floats: ...
+
+    @property
+    def calls(self) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -71,6 +83,7 @@ class Play:
     kept: Floats
     ran: Floats
     """The share of each attempt that ran before its cap."""
+    finished: Bools
 
     def billed(self, amounts: Floats) -> Floats:
         """Per task, the expected sum of an amount per rung over the attempts made."""
@@ -81,7 +94,7 @@ class Play:
         return _expect(self.kept, amounts)
 
     def passed(self, cells: Floats) -> Floats:
-        return self.final(self.ladders.at_rungs(cells) * (self.ran == 1))
+        return self.final(self.ladders.at_rungs(cells) * self.finished)
 
     def cost(self, cells: Floats) -> Floats:
         return self.billed(self.bills(cells))
@@ -95,11 +108,13 @@ class Play:
 
 
 def _expect(chance: Floats, amounts: Floats) -> Floats:
-    return np.asarray(np.where(chance == 0, 0, chance * amounts).sum(axis=(0, 2)))
+    return np.asarray((np.where(chance == 0, 0, amounts) * chance).sum(axis=(0, 2)))
 
 
 def acceptance(matrix: Matrix, verifier: Verifier | None) -> Floats:
     """Each cell's chance of being accepted: the user's own check where it is on record."""
+    if matrix.has_scores:  # Rates of error are about passes and fails.
+        return matrix.verified
     if not matrix.has_checks:
         return accepts(matrix.passed, verifier or PERFECT)
     by_rates = accepts(matrix.passed, verifier) if verifier else np.nan
@@ -110,13 +125,15 @@ def accepts(passed: Floats, verifier: Verifier) -> Floats:
     return passed * (1 - verifier.false_reject) + (1 - passed) * verifier.false_accept
 
 
-def play(ladders: Ladders, accepted: Floats, cost: Floats) -> Play:
+def play(ladders: Ladders, accepted: Floats, cells: Billed) -> Play:
     """Climb until the verifier accepts. The last rung is kept whatever it says."""
-    ran = np.ones(1)
+    ran: Floats = np.ones(1)
+    finished = np.ones(1, bool)
     if ladders.caps is not None:
-        ran = np.fmin(ladders.caps / ladders.at_rungs(cost).clip(1e-100), 1)
+        cost, calls = ladders.at_rungs(cells.cost), ladders.at_rungs(cells.calls)
+        ran, finished = under_cap(cost, calls, ladders.caps)
     # The verifier is drawn once per cell, so a cell that it rejected is rejected again.
-    stops = np.where(ladders.repeats | (ran < 1), 0, ladders.at_rungs(accepted))
+    stops = np.where(ladders.repeats | ~finished, 0, ladders.at_rungs(accepted))
     stops[..., -1] = 1
     stops[..., :-1][ladders.rungs[..., 1:] == NO_RUNG] = 1
     tried, kept = np.empty(stops.shape), np.empty(stops.shape)
@@ -125,4 +142,4 @@ def play(ladders: Ladders, accepted: Floats, cost: Floats) -> Play:
         tried[..., step] = climbing = np.where(ladders.rungs[..., step] == NO_RUNG, 0, climbing)
         kept[..., step] = np.where(climbing == 0, 0, climbing * stops[..., step])
         climbing = climbing - kept[..., step]
-    return Play(ladders, tried, kept, ran)
+    return Play(ladders, tried, kept, ran, finished)

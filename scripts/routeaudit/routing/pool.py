@@ -9,11 +9,12 @@ from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.errors import InputError, suggest
 from routeaudit.results.routing import FrontierBy
 from routeaudit.routing.capability import copeland, weakest_first
+from routeaudit.routing.costs import CostLimits
 from routeaudit.routing.fixed import Lineup
 from routeaudit.routing.matrix import Matrix
-from routeaudit.stats.audit import covers, effective_size, pseudo_outcomes
-from routeaudit.stats.comparison import TRUSTED_COVERAGE
-from routeaudit.stats.noninferiority import Pairs
+from routeaudit.stats.audit import covers, pseudo_outcomes
+from routeaudit.stats.noninferiority import Differences, effective_size
+from routeaudit.stats.paired import TRUSTED_COVERAGE
 
 THIN_COVERAGE = 0.8
 MIN_SHARED = 0.5
@@ -59,6 +60,13 @@ class Pool:
     def below_frontier(self) -> list[int]:
         return [model for model in self.scored if model < self.frontier]
 
+    @cached_property
+    def cost_limits(self) -> CostLimits | None:
+        matrix, sampled = self.matrix, np.flatnonzero(self.audited)
+        doubt = matrix.doubt.copy()
+        doubt[:, sampled] /= matrix.probability[:, sampled]
+        return CostLimits.of(matrix.cost, doubt, matrix.cost_basis)
+
     @property
     def left_out(self) -> list[str]:
         return [name for model, name in enumerate(self.matrix.models) if model not in self.scored]
@@ -78,7 +86,8 @@ class Pool:
         )
 
 
-def form_pool(matrix: Matrix, control_model: str | None, seed: int) -> Pool:
+def form_pool(matrix: Matrix, control_model: str | None, seed: int, earlier: str | None) -> Pool:
+    """`earlier` is the frontier that the study's saved policies were tested against."""
     count = len(matrix.models)
     known = matrix.measured[:, :count]
     audited = np.array([_is_audited(matrix, model) for model in range(count)])
@@ -93,7 +102,13 @@ def form_pool(matrix: Matrix, control_model: str | None, seed: int) -> Pool:
     if control_model is None:
         frontier, by_rank = _frontier(matrix, scored, trusted, scores)
         frontier_by = "rank" if by_rank else "price"
-        if by_rank and (better := _clearly_better(matrix, frontier, scored)) is not None:
+        if earlier in matrix.models and matrix.models.index(earlier) in scored:
+            # A policy that matches it edges past it half the time, and must not become the bar.
+            frontier, frontier_by = matrix.models.index(earlier), "policy"
+        if (
+            frontier_by != "price"
+            and (better := _clearly_better(matrix, frontier, scored)) is not None
+        ):
             frontier, frontier_by = better, "results"
     elif control_model in matrix.models:
         frontier, frontier_by = matrix.models.index(control_model), "setting"
@@ -136,9 +151,9 @@ def _clearly_better(matrix: Matrix, frontier: int, scored: list[int]) -> int | N
         both = ~np.isnan(lead)
         fair = both.all() or not _was_held_back(matrix, model, [m for m in scored if m != model])
         if fair and both.mean() >= MIN_SHARED:
-            pairs = Pairs.of(lead[both])
+            pairs = Differences.of(lead[both])
             if pairs.p_above(0) <= CLEARLY:
-                leads[model] = pairs.difference
+                leads[model] = pairs.mean
     return max(leads, key=leads.__getitem__, default=None)
 
 

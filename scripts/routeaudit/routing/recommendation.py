@@ -1,6 +1,7 @@
 """The one recommendation: the verdicts, how each policy stands, and the words for all of it."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
@@ -13,10 +14,12 @@ from routeaudit.results.recommendation import (
     Statement,
     Verdict,
 )
-from routeaudit.results.routing import FRONTIER, SAVED
+from routeaudit.results.routing import FRONTIER, RANDOM, SAVED
 from routeaudit.results.verdict import Status
 from routeaudit.routing.backtest import SAMPLED_RUNG, Backtest, Backtests
 from routeaudit.routing.candidates import Candidates
+from routeaudit.routing.latency import too_slow
+from routeaudit.routing.notes import why_costs_are_in_doubt
 from routeaudit.routing.verdict import as_action, decide
 from routeaudit.words import capitalised
 
@@ -40,7 +43,8 @@ class Advice:
 
 def recommend(backtests: Backtests) -> Advice:
     """Without a known check, cascades get only the second, conditional verdict."""
-    rows = backtests.deployable
+    barred = _barred(backtests)
+    rows = [row for row in backtests.deployable if row.name not in barred]
     unscored = [name for name in backtests.asked if backtests.reasons.get(name) == SAMPLED_RUNG]
     families = [Candidates(backtests, rows, unscored)]
     if backtests.evidence.verifier == "unknown":
@@ -49,7 +53,7 @@ def recommend(backtests: Backtests) -> Advice:
             Candidates(backtests, [row for row in rows if "verifier" in row.needs], unscored, True),
         ]
     verdicts = [decide(family) for family in families]
-    policies = {row.name: row.policy for row in rows if row.policy}
+    policies = {row.name: row.policy for row in backtests.deployable if row.policy}
     assessments = {
         row.name: _saved_as(_assess(row, family, verdict), row.name, policies[row.name])
         for family, verdict in zip(families, verdicts, strict=True)
@@ -60,11 +64,13 @@ def recommend(backtests: Backtests) -> Advice:
         for name in backtests.evidence.saved
         if name not in policies
     }
+    for name, (status, reason) in barred.items():
+        sentence = f"{_subject(name, families[0])} {_OUTCOME[status]}: {reason}."
+        assessments[name] = _saved_as(
+            Assessment(status=status, sentence=sentence), name, policies[name]
+        )
     verdict, conditional = verdicts[0], verdicts[-1]
-    statements = [
-        Statement(question="Does your saved policy pay?", status=one.status, sentence=one.sentence)
-        for one in map(assessments.__getitem__, backtests.evidence.saved)
-    ]
+    statements = _about_saved(backtests.evidence.saved, assessments)
     chosen = _chosen(verdict, assessments)
     statements.append(_statement(verdict, chosen))
     if _is_worth_a_check(conditional, verdict):
@@ -80,7 +86,9 @@ def recommend(backtests: Backtests) -> Advice:
     return Advice(recommendation, policies)
 
 
-def recommend_sequentially(decision: SequentialDecision, policies: dict[str, Policy]) -> Advice:
+def recommend_sequentially(
+    decision: SequentialDecision, policies: dict[str, Policy], saved: list[str]
+) -> Advice:
     """For a study that stopped buying once its test decided. Only that test's verdict is valid."""
     verdict = sequential_verdict(decision)
     tested = Assessment(
@@ -88,10 +96,16 @@ def recommend_sequentially(decision: SequentialDecision, policies: dict[str, Pol
     )
     found = {FRONTIER: _the_frontier(decision.frontier), decision.strategy: tested}
     assessments = {name: _saved_as(one, name, policies[name]) for name, one in found.items()}
+    others = [name for name in saved if name != decision.strategy]
+    for name in others:
+        sentence = (
+            f"The saved policy '{name.removeprefix(SAVED)}' is untested: this mode tests one."
+        )
+        assessments[name] = Assessment(status="UNTESTED", sentence=sentence)
     chosen = _chosen(verdict, assessments)
     recommendation = Recommendation(
         headline=verdict.sentence,
-        statements=[_statement(verdict, chosen)],
+        statements=[*_about_saved(others, assessments), _statement(verdict, chosen)],
         verdict=verdict,
         if_verified=verdict,
         policy=chosen,
@@ -108,6 +122,24 @@ def sequential_verdict(decision: SequentialDecision) -> Verdict:
         why="sequential",
         tests={decision.strategy: decision.comparison} if decision.comparison else {},
     )
+
+
+def _barred(backtests: Backtests) -> dict[str, tuple[Status, str]]:
+    """The deployable strategies that are no candidates: their status, and why."""
+    barred: dict[str, tuple[Status, str]] = {
+        name: ("FAIL", reason) for name, reason in too_slow(backtests).items() if name != FRONTIER
+    }
+    # It would pass by thinning a model that is too weak with the frontier.
+    if RANDOM in backtests.played and not backtests.evidence.settings.strategies:
+        barred[RANDOM] = "UNTESTED", "it is a baseline, unless routing.strategies names it"
+    return barred
+
+
+def _about_saved(names: Iterable[str], assessments: dict[str, Assessment]) -> list[Statement]:
+    return [
+        Statement(question="Does your saved policy pay?", status=one.status, sentence=one.sentence)
+        for one in map(assessments.__getitem__, names)
+    ]
 
 
 def _chosen(verdict: Verdict, assessments: dict[str, Assessment]) -> Assessment:
@@ -149,7 +181,9 @@ def _assess(row: Backtest, family: Candidates, verdict: Verdict) -> Assessment:
     subject = _subject(row.name, family)
     if row.policy and row.policy.rule.steps == [family.pool.lineup.frontier]:
         if verdict.strategy == FRONTIER:
-            return Assessment(status=verdict.status, sentence=verdict.sentence)
+            saved = f"{subject} passes: it is {frontier} alone, the cheapest model that will do."
+            sentence = saved if row.name.startswith(SAVED) else verdict.sentence
+            return Assessment(status=verdict.status, sentence=sentence)
         if row.name.startswith(SAVED):
             sentence = f"{subject} is just {frontier}, the frontier, so there is nothing to test."
             return Assessment(status="UNTESTED", sentence=sentence)
@@ -158,7 +192,11 @@ def _assess(row: Backtest, family: Candidates, verdict: Verdict) -> Assessment:
         return Assessment(status="UNTESTED", sentence=f"{subject} is untested. {verdict.sentence}")
     finding = f"{test.finding('it', frontier)}."
     if amounts := family.amounts(row, family.frontier):
-        finding += f" It solves {amounts.solved}{amounts.costs and ', for '}{amounts.costs}."
+        finding += f" It {amounts.solved}{amounts.costs and ', for '}{amounts.costs}."
+    if test.saving == "UNTESTED" and test.status != "FAIL":
+        finding += f" {why_costs_are_in_doubt(row, family.frontier)}"
+    if test.status == "PASS" and (scope := family.backtests.evidence.features.groups.scope()):
+        finding += f" {scope}"
     if family.conditional:
         sentence = (
             f"{subject} is untested: it needs a check, and routing.verifier describes none. "

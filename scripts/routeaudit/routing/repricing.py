@@ -80,8 +80,7 @@ def _strategy(
     if not matrix.in_dollars:
         then = ratio = Estimate.undefined("no cost in dollars was recorded")
     if gaps := int(np.isnan(cost).sum()):
-        tried = row.ladders.rungs[:, shared][row.play.tried[:, shared] > 0]
-        unpriced = [matrix.models[m] for m in np.unique(matrix.model_of[tried]) if not quotes[m]]
+        unpriced = [model for model in row.models if not quotes[matrix.models.index(model)]]
         now = ratio = Estimate.undefined(
             f"the sheet has no price for {listing(unpriced)}"
             if unpriced

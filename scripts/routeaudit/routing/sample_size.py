@@ -1,26 +1,44 @@
-"""How many more tasks an open verdict is likely to need."""
+"""Which way an open verdict is heading, and how many more tasks would settle it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from math import ceil, inf
 
-import numpy as np
-
-from routeaudit.stats.comparison import Paired
-from routeaudit.stats.noninferiority import ALPHA, Pairs
+from routeaudit.stats.margin import Margin
+from routeaudit.stats.noninferiority import ALPHA, POWER
+from routeaudit.stats.normal import NORMAL
+from routeaudit.stats.paired import MIN_TASKS, Paired
 
 TOO_MANY = 10**6
+NEXT_LOOK = 0.2
+"""Each look at a growing study is one more chance of a wrong PASS, so the next gets this share."""
 
 
-def tasks_to_decide(
-    still_open: Mapping[str, Paired], margin: float, tested: int
-) -> tuple[str, int | None]:
-    """The candidate that decides it, as the first pass or the last failure, at today's rates."""
-    needs, hopeful = {}, []
-    for name, paired in still_open.items():
-        worst, best, tasks = paired.worst_pairs, paired.best_pairs, len(paired.best.candidate)
-        pairs = Pairs((worst.wins + best.wins) / 2, (worst.losses + best.losses) / 2, worst.n)
-        if passing := pairs.difference > -margin:
-            hopeful.append(name)
-        needed = pairs.tasks_to_decide(-margin, ALPHA / tested if passing else ALPHA)
-        needs[name] = needed / pairs.n * tasks - tasks if needed else np.inf
-    closest = min(hopeful, key=needs.__getitem__, default=max(needs, key=needs.__getitem__))
-    return closest, max(round(needs[closest]), 1) if needs[closest] < TOO_MANY else None
+@dataclass(frozen=True)
+class Outlook:
+    """If today's rates hold."""
+
+    strategy: str
+    passing: bool
+    tasks: float
+    """To add. Infinite where it sits on the margin."""
+
+
+def outlook(still_open: Mapping[str, Paired], margin: Margin, level: float) -> Outlook:
+    """Of the candidate that decides it: the first to pass, or else the last to fail."""
+    each = [_of_one(name, paired, margin, level) for name, paired in still_open.items()]
+    hopeful = [one for one in each if one.passing]
+    return min(hopeful, key=lambda one: one.tasks, default=max(each, key=lambda one: one.tasks))
+
+
+def _of_one(name: str, paired: Paired, margin: Margin, level: float) -> Outlook:
+    leads = [
+        ((worst.size + best.size) / 2, worst.error)
+        for worst, best in zip(*paired.leads(margin), strict=True)
+    ]
+    size, error = min(leads, key=lambda lead: lead[0] / lead[1])
+    needed = NORMAL.inv_cdf(1 - (NEXT_LOOK * level if size > 0 else ALPHA)) + NORMAL.inv_cdf(POWER)
+    tasks = len(paired) * (needed * error / size) ** 2 + 1 / abs(size) if abs(size) > 1e-9 else inf
+    return Outlook(
+        name, size > 0, max(ceil(tasks) - len(paired), MIN_TASKS) if tasks < TOO_MANY else inf
+    )

@@ -59,7 +59,10 @@ class Signal:
         null = self.null["grouped", "fixed"]
         p = p_value(skill.value or 0, null)
         return SignalTest(
-            auroc=skill, p=p, found=p <= ALPHA, null_95=float(np.quantile(null, 0.95))
+            auroc=skill,
+            p=p,
+            found=p <= ALPHA and skill.above(0.5),
+            null_95=float(np.quantile(null, 0.95)),
         )
 
     def learning_curve(self, bootstrap: Bootstrap) -> list[LearningPoint]:
@@ -83,7 +86,7 @@ class Signal:
         return [
             Transfer(str(names[index]), *(skill(index, values) for values in scores))
             for index in np.argsort(-sizes, kind="stable")[:MAX_GROUPS]
-            if sizes[index] >= MIN_GROUP_TASKS
+            if sizes[index] >= MIN_GROUP_TASKS and names[index]
         ]
 
     def sensitivity(self) -> list[PowerCurve]:

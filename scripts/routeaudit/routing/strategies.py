@@ -1,7 +1,7 @@
 """The named strategies. Each is a way to get a policy, but for the oracle."""
 
 from routeaudit.policy import Policy
-from routeaudit.results.routing import FRONTIER, LEARNED, ORACLE, SINGLE
+from routeaudit.results.routing import FRONTIER, LEARNED, ORACLE, RANDOM, SINGLE
 from routeaudit.routing import knn
 from routeaudit.routing.evidence import Evidence, Learner
 from routeaudit.routing.features import Unavailable
@@ -26,7 +26,7 @@ def fit(name: str, evidence: Evidence) -> Policy:
     matrix = evidence.pool.matrix
     if name.startswith(SINGLE):
         return Policy.ladder([matrix.step(matrix.models.index(name.removeprefix(SINGLE)))])
-    if not matrix.has_costs and name not in (FRONTIER, "random"):
+    if not matrix.has_costs and name not in (FRONTIER, RANDOM):
         raise Unavailable("needs costs, or prices in a registry")
     if name in FIXED:
         return FIXED[name](evidence.pool.lineup, evidence.settings)

@@ -15,6 +15,7 @@ from routeaudit.routing.backtest import Backtest, Backtests
 from routeaudit.routing.break_even import verifier_limits
 from routeaudit.routing.cost_models import cache_saving, context_transfer
 from routeaudit.routing.hull import hull, mean_quality, mix_at, pareto
+from routeaudit.routing.latency import MEDIAN, TAIL, Latency
 from routeaudit.routing.player import acceptance, play
 from routeaudit.stats.bootstrap import Bootstrap, Resamples
 
@@ -49,8 +50,12 @@ class StrategyTable:
         if row.name in (FRONTIER, SINGLE + self.pool.lineup.frontier.model):
             estimates["difference"] = Estimate.of(0, 0, 0, int(self.pool.shared.sum()))
         false_reject = (self.settings.verifier or PERFECT).false_reject
-        limits = verifier_limits(row.ladders, self.pool, false_reject, self.settings.margin)
-        figures: dict[str, Any] = vars(limits) | estimates | self._censoring(row)
+        limits = verifier_limits(
+            row.ladders, self.pool, false_reject, self.backtests.evidence.tightest_margin
+        )
+        figures: dict[str, Any] = (
+            vars(limits) | estimates | self._censoring(row) | self._latency(row)
+        )
         return StrategyRow(strategy=row.name, reason=None, needs=row.needs, **figures)
 
     @cached_property
@@ -68,6 +73,19 @@ class StrategyTable:
 
     def _totals(self, columns: Sequence[Floats]) -> list[Estimate]:
         return [mean.scaled(mean.n) for mean in self.bootstrap.means(columns)]
+
+    def _per_solved(self, costs: Sequence[Floats]) -> list[Estimate]:
+        solved = (row.passed[self.pool.shared] for row in self.backtests.rows)
+        return [self.bootstrap.mean(*both) for both in zip(costs, solved, strict=True)]
+
+    def _latency(self, row: Backtest) -> dict[str, Estimate]:
+        if np.isnan(self.pool.matrix.seconds).all():
+            return {}
+        latency = Latency(row)
+        return {
+            "median_seconds": latency.estimate(MEDIAN, self.bootstrap),
+            "p95_seconds": latency.estimate(TAIL, self.bootstrap),
+        }
 
     def _lacking(self, strategy: str | None = None, dollars: bool = False) -> str | None:
         if strategy and not self.backtests.get(strategy):
@@ -111,7 +129,7 @@ class StrategyTable:
         matrix, frontier = self.pool.matrix, self.backtests.played[FRONTIER]
         no_costs = None if matrix.has_costs else "there are no costs or prices"
         context = {
-            row.name: row.play.billed(context_transfer(row.ladders, matrix))
+            row.name: self._from_counted(row.play.billed(context_transfer(row.ladders, matrix)))
             for row in self.backtests.rows
         }
 
@@ -128,6 +146,9 @@ class StrategyTable:
 
         return {
             "cost": _Metric(self._totals, lambda row: row.cost, no_costs),
+            "cost_per_solved": _Metric(
+                self._per_solved, lambda row: row.cost, self._lacking(dollars=True)
+            ),
             "relative_cost": _Metric(
                 lambda costs: self.bootstrap.means(costs, frontier.cost[self.pool.shared]),
                 lambda row: row.cost,
@@ -144,9 +165,18 @@ class StrategyTable:
     def cache_aware(self) -> dict[str, Floats]:
         matrix, hit_rate = self.pool.matrix, self.settings.cache_hit_rate
         return {
-            name: row.cost - row.play.billed(cache_saving(row.ladders, matrix, hit_rate))
+            name: row.cost
+            - self._from_counted(row.play.billed(cache_saving(row.ladders, matrix, hit_rate)))
             for name, row in self.backtests.played.items()
         }
+
+    def _from_counted(self, amounts: Floats) -> Floats:
+        """Where some tasks lack token counts, those on which every model has them stand for all."""
+        shared, known = self.pool.shared, ~np.isnan(amounts)
+        counted = (self.pool.matrix.input_tokens[:, self.pool.scored] > 0).all(axis=1)
+        if known[shared].all() or not (counted := counted & known & shared).any():
+            return amounts
+        return np.where(counted, amounts * shared.sum() / counted.sum(), 0)
 
     def _regret(self) -> dict[str, _Metric]:
         played, weight = self.backtests.played, self.settings.cost_weight
@@ -215,7 +245,7 @@ class StrategyTable:
             return {}
         hopeful = replace(matrix, passed=np.where(matrix.censored, 1, matrix.passed))
         accepted = acceptance(hopeful, self.settings.verifier)
-        played = play(row.ladders.rows(self.pool.shared), accepted, matrix.cost)
+        played = play(row.ladders.rows(self.pool.shared), accepted, matrix)
         passed = played.passed(hopeful.passed)
         untouched = ~matrix.censored[:, self.pool.scored].any(axis=1)
         if row.name == ORACLE:

@@ -26,6 +26,7 @@ from routeaudit.routing.ladder_summary import summarise_ladder
 from routeaudit.routing.recommendation import Advice, recommend, recommend_sequentially
 from routeaudit.routing.strategies import LEARNERS
 from routeaudit.routing.strategy_table import StrategyTable
+from routeaudit.routing.summary import closing_summary
 from routeaudit.stats.bootstrap import Bootstrap
 
 REGRET_POINTS = 50
@@ -51,22 +52,33 @@ def study_routing(
     """`sequential` is the decision of `until_decided`, and the policy that it tested."""
     pool, settings, summary = evidence.pool, evidence.settings, evidence.summary
     resampling = settings.resamples, evidence.seed, pool.effective_tasks
-    everywhere, shared = Bootstrap(len(pool.matrix), *resampling), int(pool.shared.sum())
-    bootstrap = everywhere if pool.shared.all() else Bootstrap(shared, *resampling)
-    backtests = Backtests.of(evidence)
+    groups, shared = evidence.features.groups, int(pool.shared.sum())
+    bootstrap = everywhere = Bootstrap(len(pool.matrix), *resampling, groups)
+    if not pool.shared.all():
+        bootstrap = Bootstrap(shared, *resampling, groups.rows(pool.shared))
+    backtests = Backtests.of(evidence, with_saved=not sequential)
     table = StrategyTable(backtests, bootstrap)
     if sequential:
         decision, tested = sequential
         frontier = Policy.ladder([pool.lineup.frontier])
-        advice = recommend_sequentially(decision, {FRONTIER: frontier, decision.strategy: tested})
+        advice = recommend_sequentially(
+            decision, {FRONTIER: frontier, decision.strategy: tested}, [*evidence.saved]
+        )
     else:
         advice = recommend(backtests)
     learned = summarise_ladder(evidence, bootstrap) if backtests.get(LEARNED) else None
+    gates, described = (
+        [] if sequential else kill_gate(table),
+        models.describe_models(table, everywhere),
+    )
     result = RoutingResult(
         **vars(advice.recommendation),
         simulated=summary.simulated,
         tasks=shared,
         all_tasks=len(pool.matrix),
+        tasks_with_tokens=int((pool.on_shared.input_tokens[:, pool.scored] > 0).all(axis=1).sum()),
+        has_scores=pool.matrix.has_scores,
+        margin=evidence.tightest_margin,
         frontier=pool.lineup.frontier.model,
         frontier_by=pool.frontier_by,
         cheapest=pool.lineup.models[0].model,
@@ -85,14 +97,17 @@ def study_routing(
         strategies=table.rows(),
         zero_router=[row.name.removeprefix(SINGLE) for row in table.zero_router],
         area_under_curve=table.areas(),
-        gate=[] if sequential else kill_gate(table),
-        models=models.describe_models(table, everywhere),
+        gate=gates,
+        models=described,
         arms=models.describe_arms(pool, everywhere),
         replicates=models.replicate_agreement(evidence.cells),
         solves=models.solve_patterns(pool),
         imputed=imputed_view(evidence, everywhere),
         cumulative_regret=_cumulative_regret(backtests),
         learned=learned,
+        summary=closing_summary(
+            advice.recommendation.verdict.strategy, gates, described, summary.spend
+        ),
     )
     return _with_policies(result, advice.policies, evidence)
 
@@ -109,6 +124,7 @@ def _with_policies(
             "status": assessment.status,
             "if_verified": assessment.if_verified,
             "sentence": assessment.sentence,
+            "frontier": result.frontier,
             "simulated": result.simulated or policy.simulated,
             "learned_on": seen if name in LEARNERS else policy.learned_on,
         }

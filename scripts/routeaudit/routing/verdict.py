@@ -2,21 +2,23 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from routeaudit.config.verifier import PERFECT, Verifier
 from routeaudit.results.recommendation import Verdict, Why
-from routeaudit.results.routing import CHEAPEST, FRONTIER, LEARNED, SAVED, SINGLE
+from routeaudit.results.routing import CHEAPEST, FRONTIER, LEARNED, RANDOM, SAVED, SINGLE
 from routeaudit.results.verdict import Status, margin_words
 from routeaudit.routing.backtest import Backtest
 from routeaudit.routing.candidates import Candidates
-from routeaudit.routing.notes import zero_costs
+from routeaudit.routing.latency import too_slow
+from routeaudit.routing.notes import taken_as_free, why_costs_are_in_doubt
 from routeaudit.routing.player import accepts
 from routeaudit.routing.pool import MIN_AUDIT
-from routeaudit.routing.sample_size import tasks_to_decide
-from routeaudit.stats.comparison import MIN_TASKS, TRUSTED_COVERAGE, compare_one, quality_status
-from routeaudit.stats.noninferiority import ALPHA
+from routeaudit.routing.sample_size import NEXT_LOOK, outlook
+from routeaudit.stats.comparison import QualityTest, compare_one, strictest_level
+from routeaudit.stats.paired import MIN_TASKS, TRUSTED_COVERAGE
 from routeaudit.words import capitalised, count, listing, percent
 
 
@@ -33,33 +35,21 @@ def as_action(name: str, candidates: Candidates) -> str:
     return {
         CHEAPEST: f"switching to {candidates.pool.lineup.models[0].model}",
         LEARNED: "a learned ladder of models",
-        "random": "picking a model at random",
+        RANDOM: "picking a model at random",
     }.get(name, name)
 
 
-def _verdict(
-    candidates: Candidates,
-    status: Status,
-    why: Why,
-    sentence: str,
-    strategy: str | None = None,
-    proven_false_accept: float | None = None,
-    more_tasks: int | None = None,
-) -> Verdict:
+def _verdict(candidates: Candidates, status: Status, why: Why, sentence: str) -> Verdict:
+    evidence = candidates.backtests.evidence
     if status in ("PASS", "FAIL"):
+        if scope := evidence.features.groups.scope():
+            sentence += f" {scope}"
         if left_out := listing(candidates.pool.left_out, 3):
             sentence += f" That leaves out {left_out}, for lack of measurements."
-        if free := listing(zero_costs(candidates.pool), 3):
-            sentence += f" The costs are doubtful: cells of {free} cost exactly $0."
-    return Verdict(
-        status=status,
-        strategy=strategy,
-        sentence=sentence,
-        why=why,
-        tests={} if why == "untestable" else candidates.tests,
-        proven_false_accept=proven_false_accept,
-        more_tasks=more_tasks,
-    )
+        if free := listing(taken_as_free(candidates.pool), 3):
+            sentence += f" It takes {free} to be free, as no attempt has a cost above $0."
+    tests = {} if why == "untestable" else candidates.tests
+    return Verdict(status=status, strategy=None, sentence=sentence, why=why, tests=tests)
 
 
 def _tasks(candidates: Candidates) -> str:
@@ -122,26 +112,31 @@ def _one_passes(candidates: Candidates) -> Verdict | None:
         quality = "better" if test.better else f"at most {margin_words(test.margin)} worse"
         sentence = (
             f"{action} costs {amounts.saved} less than {frontier} "
-            f"({amounts.costs or 'at list prices'}) and solves {amounts.solved}, which is shown "
+            f"({amounts.costs or 'at list prices'}) and {amounts.solved}, which is shown "
             f"to be {quality}."
         )
-    proven = _proven_false_accept(row, candidates) if "verifier" in row.needs else None
+    proven = (
+        _proven_false_accept(row, candidates)
+        if "verifier" in row.needs and not candidates.pool.matrix.has_scores
+        else None
+    )
     if proven is not None and candidates.backtests.evidence.verifier != "measured":
         sentence += f" {_check_needed(proven, candidates)}"
-    return _verdict(candidates, "PASS", "non_inferior", sentence, name, proven)
+    verdict = _verdict(candidates, "PASS", "non_inferior", sentence)
+    return replace(verdict, strategy=name, proven_false_accept=proven)
 
 
 def _proven_false_accept(row: Backtest, candidates: Candidates) -> float:
     """The highest false-accept rate, in whole percent, at which a cascade still passes the test."""
-    backtests, matrix = candidates.backtests, candidates.pool.matrix
+    backtests, matrix, margin = candidates.backtests, candidates.pool.matrix, candidates.margin
     false_reject = (backtests.evidence.settings.verifier or PERFECT).false_reject
     # Once the check is described, cascades and the rest are corrected for together.
-    alpha = ALPHA / len(Candidates(backtests, backtests.deployable, []).rivals)
+    level = strictest_level(Candidates(backtests, backtests.deployable, []).paired.values(), margin)
 
     def fails(percent: int) -> bool:
         verifier = Verifier(false_accept=percent / 100, false_reject=false_reject)
-        paired = row.under(accepts(matrix.passed, verifier)).against(candidates.frontier)
-        return quality_status(paired, candidates.margin, alpha) != "PASS"
+        replayed = replace(row, accepted=accepts(matrix.passed, verifier))
+        return QualityTest.of(replayed.against(candidates.frontier), margin).status(level) != "PASS"
 
     return max(bisect_left(range(101), True, key=fails) - 1, 0) / 100
 
@@ -181,15 +176,19 @@ def _cheapest_is_best(candidates: Candidates) -> Verdict | None:
     tests = {
         name: compare_one(frontier.against(r), candidates.margin) for name, r in others.items()
     }
-    if candidates.conditional or not tests or not all(test.cheaper for test in tests.values()):
+    own, *costs = (row.cost[shared].sum() for row in (frontier, *others.values()))
+    cheapest = costs and own <= (1 + 1e-9) * min(costs) and own < (1 - 1e-9) * max(costs)
+    if candidates.conditional or not cheapest or FRONTIER in too_slow(candidates.backtests):
         return None
     priciest = max(others, key=lambda name: others[name].cost[shared].sum())
     if not (amounts := candidates.amounts(frontier, others[priciest])):
         return None
     saving = (
         f"It costs {amounts.saved} less than {priciest}, the priciest "
-        f"({amounts.costs or 'at list prices'}), and solves {amounts.solved}."
+        f"({amounts.costs or 'at list prices'}), and {amounts.solved}."
     )
+    if tests[priciest].saving == "UNTESTED":
+        saving = why_costs_are_in_doubt(frontier, others[priciest])
     best = all(frontier.passed[shared].sum() >= r.passed[shared].sum() for r in others.values())
     unproven = [
         name
@@ -197,11 +196,13 @@ def _cheapest_is_best(candidates: Candidates) -> Verdict | None:
         if (test.status if name == priciest else test.quality) != "PASS"
     ]
     if not unproven:
-        close = f"at most {margin_words(candidates.margin)} worse than any other"
+        close = f"at most {candidates.margin_words} worse than any other"
         sentence = (
             f"Use {model}: it is the cheapest model, and {'the best' if best else close}. {saving}"
         )
-        return _verdict(candidates, "PASS", "cheapest_is_best", sentence, FRONTIER)
+        return replace(
+            _verdict(candidates, "PASS", "cheapest_is_best", sentence), strategy=FRONTIER
+        )
     if not best:
         return None
     sentence = (
@@ -214,32 +215,49 @@ def _cheapest_is_best(candidates: Candidates) -> Verdict | None:
 
 def _saving_open(candidates: Candidates) -> Verdict | None:
     for name, test in candidates.tests.items():
-        if test.quality == "PASS":
+        if (test.quality, test.saving) == ("PASS", "UNDECIDED"):
             finding = test.finding(as_action(name, candidates), candidates.frontier_model)
             sentence = f"Too early to tell: {finding}."
             return _verdict(candidates, "UNDECIDED", "no_clear_saving", sentence)
     return None
 
 
+def _costs_in_doubt(candidates: Candidates) -> Verdict | None:
+    for name, test in candidates.tests.items():
+        if (test.quality, test.saving) == ("PASS", "UNTESTED"):
+            finding = test.finding(as_action(name, candidates), candidates.frontier_model)
+            why = why_costs_are_in_doubt(candidates.backtests.played[name], candidates.frontier)
+            return _verdict(
+                candidates, "UNTESTED", "costs_in_doubt", f"No verdict: {finding}. {why}"
+            )
+    return None
+
+
 def _quality_open(candidates: Candidates) -> Verdict | None:
-    tests = candidates.tests
+    tests, margin = candidates.tests, candidates.margin
     still_open = {n: candidates.paired[n] for n, test in tests.items() if test.status != "FAIL"}
     if not still_open:
         return None
-    closest, more = tasks_to_decide(still_open, candidates.margin, len(tests))
-    paired = still_open[closest]
-    gaps = paired.coverage < 1 or paired.worst_pairs.n < len(candidates.pool.matrix)
-    outlook = (
-        f"About {count(int(float(f'{more:.2g}')), 'more task')} would likely settle it."
-        if more
-        else "It sits on the margin, so more tasks are unlikely to settle it."
-    )
-    sentence = (
+    ahead = outlook(still_open, margin, strictest_level(candidates.paired.values(), margin))
+    heading: Status = "PASS" if ahead.passing else "FAIL"
+    tasks = int(float(f"{ahead.tasks:.2g}")) if np.isfinite(ahead.tasks) else None
+    groups = " from new groups," * candidates.backtests.evidence.features.groups.usable
+    advice = [
         f"Too early to tell: {_tasks(candidates)} neither show nor rule out that "
-        f"{as_action(closest, candidates)} comes within {margin_words(candidates.margin)} of "
-        f"{candidates.frontier_model}. {'Fill the gaps in these tasks first. ' * gaps}{outlook}"
-    )
-    return _verdict(candidates, "UNDECIDED", "open", sentence, more_tasks=more)
+        f"{as_action(ahead.strategy, candidates)} comes within {candidates.margin_words} of "
+        f"{candidates.frontier_model}.",
+        "Fill the gaps in these tasks first." * (still_open[ahead.strategy].coverage < 1),
+        f"It is heading for a {heading}. To settle it, add about {count(tasks, 'task')}{groups} "
+        f"and run once more, with routing.alpha: {NEXT_LOOK * margin.alpha:.6f}".rstrip("0")
+        + ", so that looking again doesn't make a wrong PASS likelier."
+        if tasks
+        else "It sits on the margin, so more tasks are unlikely to settle it.",
+    ]
+    if tests[ahead.strategy].saving == "UNTESTED":
+        row = candidates.backtests.played[ahead.strategy]
+        advice.append(why_costs_are_in_doubt(row, candidates.frontier))
+    verdict = _verdict(candidates, "UNDECIDED", "open", " ".join(filter(None, advice)))
+    return replace(verdict, heading_for=heading if tasks else None, more_tasks=tasks)
 
 
 def _rivals_unmeasured(candidates: Candidates) -> Verdict | None:
@@ -256,7 +274,7 @@ def _rivals_unmeasured(candidates: Candidates) -> Verdict | None:
 def _all_fall_short(candidates: Candidates) -> Verdict | None:
     if not candidates.cheaper:
         return None
-    frontier, short = candidates.frontier_model, f"over {margin_words(candidates.margin)} short"
+    frontier, short = candidates.frontier_model, f"over {candidates.margin_words} short"
     sentence = f"Stay with {frontier}: every cheaper {_option(candidates)} falls {short} of it."
     if candidates.conditional:
         sentence = f"Every cheaper cascade falls {short} of {frontier}, even with a perfect check."
@@ -272,8 +290,10 @@ def _none_cheaper(candidates: Candidates) -> Verdict:
 
 
 def _option(candidates: Candidates) -> str:
-    unknown = candidates.backtests.evidence.verifier == "unknown"
-    return "option that needs no check" if unknown else "option"
+    evidence = candidates.backtests.evidence
+    conditions = ["needs no check"] * (evidence.verifier == "unknown")
+    conditions += ["is fast enough"] * bool(evidence.settings.max_p95_seconds)
+    return f"option that {listing(conditions)}" if conditions else "option"
 
 
 _CASES: list[Callable[[Candidates], Verdict | None]] = [
@@ -282,6 +302,7 @@ _CASES: list[Callable[[Candidates], Verdict | None]] = [
     _one_passes,
     _models_alike,
     _cheapest_is_best,
+    _costs_in_doubt,
     _saving_open,
     _quality_open,
     _rivals_unmeasured,

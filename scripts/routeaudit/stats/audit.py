@@ -5,7 +5,6 @@ from sklearn.linear_model import Ridge
 
 from routeaudit.arrays import Floats
 from routeaudit.stats.folds import random_folds
-from routeaudit.stats.noninferiority import Pairs
 
 _RIDGE = 5.0
 
@@ -53,22 +52,3 @@ def _ridge(features: Floats, target: Floats, weight: Floats, new: Floats) -> tup
     if not features.shape[1]:
         return level, np.zeros(len(new))
     return level, Ridge(_RIDGE).fit(features, target, weight).predict(new) - level
-
-
-def effective_size(probability: Floats) -> float:
-    """Kish's: how many equally weighted units the sampled ones are worth."""
-    weight = 1 / probability[~np.isnan(probability)]
-    return float(weight.sum() ** 2 / (weight**2).sum())
-
-
-def effective_pairs(differences: Floats, probability: Floats) -> Pairs:
-    """Counts that give the score test the mean and the variance of weighted differences.
-
-    Their number is the effective sample size, so a small audit is tested as a small sample.
-    """
-    mean, variance = float(np.clip(differences.mean(), -1, 1)), differences.var() / len(differences)
-    n = effective_size(probability)
-    if variance:
-        n = max(min(n, (1 - mean**2) / variance), 1)
-    discordant = np.clip(variance * n + mean**2, abs(mean), 1)
-    return Pairs(n * (discordant + mean) / 2, n * (discordant - mean) / 2, n)

@@ -122,6 +122,16 @@ class Bootstrap(Resamples):
         """Means of paired differences of rates, each in -1..1."""
         return self._estimates(_paired, columns, over)
 
+    def p_positive(self, values: Floats) -> float:
+        """The one-sided p-value for a mean above zero, by the studentised bootstrap."""
+        sizes, misses = self._by_block(np.ones(len(values)), values - values.mean())
+        if not (error := np.sqrt((misses**2).sum()) / len(values)) > 1e-12:
+            return float(values.mean() <= 0)
+        drawn = np.array([sizes, misses, sizes**2, misses * sizes, misses**2]) @ self.weights.T
+        shifts, errors = _shifts_and_errors(*drawn)
+        # A resample that lacks the few tasks that differ has no spread, and would weigh too much.
+        return float((shifts / errors.clip(error / 4) >= values.mean() / error).mean())
+
     def _estimates(
         self,
         interval: Callable[["_Resampled"], Estimate],
@@ -141,12 +151,8 @@ class Bootstrap(Resamples):
         squared = [bottom**2, misses * bottom, misses**2] if interval is _studentised else []
         drawn = np.vstack([bottom, misses, *squared]) @ self.weights.T
         drawn = drawn if drawn[0].all() else drawn[:, drawn[0] > 0]
-        sizes, missed, size_squares, cross, squares = np.split(drawn, np.cumsum([1, len(tops)] * 2))
-        shifts = errors = missed / sizes
-        if squared:
-            errors = (
-                np.sqrt((squares - 2 * shifts * cross + shifts**2 * size_squares).clip(0)) / sizes
-            )
+        sums = np.split(drawn, np.cumsum([1, len(tops)] * 2))
+        shifts, errors = _shifts_and_errors(*sums) if squared else (sums[1] / sums[0],) * 2
         own_errors = np.sqrt((misses**2).sum(axis=1)) / bottom.sum()
         filled = min(int(np.count_nonzero(bottom)), self._observed)
         estimates = [
@@ -185,6 +191,16 @@ class _Resampled:
     @property
     def constant(self) -> bool:
         return self.error <= 1e-12
+
+
+def _shifts_and_errors(
+    sizes: Floats, missed: Floats, size_squares: Floats, cross: Floats, squares: Floats
+) -> tuple[Floats, Floats]:
+    """From each resample's sums over its blocks."""
+    shifts = missed / sizes
+    return shifts, np.sqrt(
+        (squares - 2 * shifts * cross + shifts**2 * size_squares).clip(0)
+    ) / sizes
 
 
 def _studentised(mean: _Resampled) -> Estimate:

@@ -1,170 +1,136 @@
 """The one comparison: does a candidate match a reference for less?
 
-Routing, the deployment audit and `until_decided` all ask it here, of paired values per task.
+Routing, the deployment audit and `until_decided` all ask it here. A PASS must survive the worst
+reading of what isn't known, and a FAIL the best.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from routeaudit.arrays import Floats
 from routeaudit.results.verdict import Comparison, Status
 from routeaudit.stats import sequential
-from routeaudit.stats.audit import effective_pairs
-from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.noninferiority import ALPHA, Pairs, holm
+from routeaudit.stats.margin import Bound, Margin
+from routeaudit.stats.noninferiority import ALPHA, holm_level
+from routeaudit.stats.paired import MIN_TASKS, Paired
 
-MIN_TASKS = 10
-TRUSTED_COVERAGE = 0.9
-SAVING_RESAMPLES = 2000
-
-
-class Sides(NamedTuple):
-    """A value per task, for each of the two."""
-
-    candidate: Floats
-    reference: Floats
+# A candidate whose p-value is above this is set aside before the correction for their number,
+# which then has that much less to spend (Ellis, Pecanka and Goeman, 2020).
+HOPELESS = 0.975
 
 
 @dataclass(frozen=True)
-class Paired:
-    worst: Sides
-    """Quality, with all that wasn't seen taken against the candidate."""
-    best: Sides
-    cost: Sides
-    """NaN is unknown."""
-    coverage: float = 1
-    """The share of the tasks on which both were seen."""
-    samples: Sequence[Floats] = ()
-    """Where values are weighted up from random samples: the chances of each sample's tasks."""
+class QualityTest:
+    p_matches: float
+    p_falls_short: float
+    hopeless: bool
+    blocked: Status | None
+    """What it gets in place of a PASS, where the evidence allows none."""
 
     @classmethod
-    def with_gaps(cls, quality: Sides, cost: Sides, samples: Sequence[Floats] = ()) -> "Paired":
-        """From quality in which NaN wasn't seen."""
-        worst, best = (
-            Sides(np.nan_to_num(quality[0], nan=gap), np.nan_to_num(quality[1], nan=1 - gap))
-            for gap in (0, 1)
+    def of(cls, paired: Paired, margin: Margin) -> "QualityTest":
+        if not np.any(paired.quality.best):
+            return cls(1, 1, True, "UNTESTED")
+        if len(paired) < MIN_TASKS:
+            return cls(1, 1, False, "UNDECIDED")
+        worst, best = paired.leads(margin)
+        return cls(
+            p_matches=max(lead.p_above for lead in worst),
+            p_falls_short=min(lead.p_below for lead in best),
+            hopeless=any(lead.differences.p_above(lead.offset) > HOPELESS for lead in worst),
+            blocked=None if paired.testable else "UNTESTED",
         )
-        known = ~np.isnan(np.sum([*quality, *cost], axis=0))
-        return cls(worst, best, cost, float(known.mean()), samples)
 
-    @cached_property
-    def worst_pairs(self) -> Pairs:
-        return self._pairs(self.worst)
-
-    @cached_property
-    def best_pairs(self) -> Pairs:
-        return self._pairs(self.best)
-
-    def _pairs(self, quality: Sides) -> Pairs:
-        differences = quality.candidate - quality.reference
-        options = [effective_pairs(differences, chances) for chances in self.samples]
-        return min(options, key=lambda option: option.n, default=Pairs.of(differences))
-
-    @cached_property
-    def known_costs(self) -> Sides:
-        known = ~np.isnan(self.cost.candidate + self.cost.reference)
-        return Sides(self.cost.candidate[known], self.cost.reference[known])
-
-    @property
-    def relative_cost(self) -> float | None:
-        own, reference = (float(cost.sum()) for cost in self.known_costs)
-        return own / reference if reference else None
-
-    @property
-    def cheaper(self) -> bool:
-        """With no task to compare on, it may well be."""
-        own, reference = self.known_costs
-        return not len(own) or bool(own.sum() < (1 - 1e-9) * reference.sum())
-
-    @property
-    def testable(self) -> bool:
-        return self.coverage >= TRUSTED_COVERAGE - 1e-9
-
-    @property
-    def may_pass(self) -> bool:
-        """Only such candidates need correcting for."""
-        return self.cheaper and self.testable
+    def status(self, level: float = ALPHA) -> Status:
+        """Every candidate must fail for a FAIL, so that needs no correction."""
+        if self.p_falls_short <= ALPHA:
+            return "FAIL"
+        return self.blocked or ("PASS" if self.p_matches <= level else "UNDECIDED")
 
 
-def compare(candidates: Mapping[str, Paired], margin: float) -> dict[str, Comparison]:
-    """The chance that any candidate passes wrongly is at most `ALPHA`, however many there are."""
-    rivals = [name for name, paired in candidates.items() if paired.may_pass]
-    p_values = np.array([candidates[name].worst_pairs.p_above(-margin) for name in rivals])
-    matches = dict(zip(rivals, holm(p_values), strict=True))
-    alpha = ALPHA / max(len(rivals), 1)
+def compare(candidates: Mapping[str, Paired], margin: Margin) -> dict[str, Comparison]:
+    """The chance that any candidate passes wrongly is at most alpha, however many there are."""
+    quality = {name: QualityTest.of(paired, margin) for name, paired in candidates.items()}
+    saving = {name: _p_saves(paired) for name, paired in candidates.items()}
+    rivals = [name for name, paired in candidates.items() if is_rival(paired)]
+    hopeful = [name for name in rivals if not quality[name].hopeless]
+    p_values = np.array([max(quality[name].p_matches, saving[name]) for name in hopeful])
+    level = holm_level(p_values, _to_spend(len(rivals), margin))
     return {
         name: _comparison(
             paired,
             margin,
-            quality_status(paired, margin, ALPHA if matches.get(name, True) else 0),
-            paired.worst_pairs.p_above(-margin),
-            paired.worst_pairs.lower_bound(alpha),
+            quality[name].status(level),
+            _saving_status(paired, saving[name], level),
+            quality[name].p_matches,
+            better=paired.lead(paired.quality.worst, Bound(1, 0)).p_above <= level / 2,
         )
         for name, paired in candidates.items()
     }
 
 
-def compare_one(paired: Paired, margin: float) -> Comparison:
+def compare_one(paired: Paired, margin: Margin) -> Comparison:
     return compare({"": paired}, margin)[""]
 
 
-def compare_sequentially(paired: Paired, margin: float) -> Comparison:
+def compare_sequentially(paired: Paired, margin: Margin) -> Comparison:
     """For tasks in the order in which they came, when they stopped coming at the test's word."""
-    quality, _ = sequential.decide(paired.worst.candidate - paired.worst.reference, margin)
-    return _comparison(paired, margin, quality if np.any(paired.best) else "UNTESTED")
+    quality, _ = sequential.decide(*paired.quality.worst, margin)
+    saving = _saving_status(paired, _p_saves(paired), margin.alpha)
+    return _comparison(
+        paired, margin, quality if np.any(paired.quality.best) else "UNTESTED", saving
+    )
 
 
-def quality_status(paired: Paired, margin: float, alpha: float = ALPHA) -> Status:
-    """A PASS must survive the worst reading of what wasn't seen, and a FAIL the best."""
-    if not np.any(paired.best):
-        return "UNTESTED"
-    if len(paired.best.candidate) < MIN_TASKS:
-        return "UNDECIDED"
-    if paired.best_pairs.p_below(-margin) <= ALPHA:
-        return "FAIL"
-    if not paired.testable:
-        return "UNTESTED"
-    return "PASS" if paired.worst_pairs.p_above(-margin) < alpha else "UNDECIDED"
+def is_rival(paired: Paired) -> bool:
+    """No other candidate can pass, so no other needs correcting for."""
+    return paired.testable and paired.may_be_cheaper
 
 
-def _saving_status(paired: Paired) -> Status:
-    """By a studentised interval. Costs are skewed, so the least favourable task counts twice."""
-    savings = paired.known_costs.reference - paired.known_costs.candidate
-    if not len(savings):
-        return "UNTESTED"
-    if len(savings) < MIN_TASKS:
-        return "UNDECIDED"
-    bootstrap = _bootstrap(len(savings) + 1)
-    if paired.cheaper:
-        return "PASS" if bootstrap.mean(np.append(savings, savings.min())).above(0) else "UNDECIDED"
-    return "FAIL" if bootstrap.mean(np.append(savings, savings.max())).below(1e-12) else "UNDECIDED"
+def strictest_level(candidates: Iterable[Paired], margin: Margin) -> float:
+    """The level at which one of these passes, whatever the others do."""
+    rivals = [QualityTest.of(paired, margin) for paired in candidates if is_rival(paired)]
+    return _to_spend(len(rivals), margin) / max(sum(not test.hopeless for test in rivals), 1)
 
 
-@lru_cache(1)
-def _bootstrap(tasks: int) -> Bootstrap:
-    return Bootstrap(tasks, SAVING_RESAMPLES, seed=0)
+def _to_spend(rivals: int, margin: Margin) -> float:
+    return margin.alpha * (HOPELESS if rivals > 1 else 1)
+
+
+def _p_saves(paired: Paired) -> float:
+    """Doubled, since only a candidate that turned out cheaper is a rival."""
+    shown = len(paired) >= MIN_TASKS and paired.is_cheaper_per_solved_task
+    return 2 * paired.p_saves() if shown else 1
+
+
+def _saving_status(paired: Paired, p_saves: float, level: float) -> Status:
+    if p_saves <= level:
+        return "PASS"
+    if paired.may_be_cheaper:
+        return "UNDECIDED" if paired.is_cheaper else "UNTESTED"
+    shown = len(paired) >= MIN_TASKS and 2 * paired.p_saves_nothing() <= ALPHA
+    return "FAIL" if shown else "UNDECIDED"
 
 
 def _comparison(
     paired: Paired,
-    margin: float,
+    margin: Margin,
     quality: Status,
+    saving: Status,
     p_non_inferior: float | None = None,
-    lower_bound: float | None = None,
+    better: bool = False,
 ) -> Comparison:
-    saving = _saving_status(paired)
     worst_first: list[Status] = ["FAIL", "UNTESTED", "UNDECIDED", "PASS"]
+    reference = np.mean([reading.reference.mean() for reading in paired.quality])
     return Comparison(
         status=min(quality, saving, key=worst_first.index),
         quality=quality,
         saving=saving,
-        margin=margin,
+        margin=margin.at(float(reference.clip(0, 1))),
+        better=better and quality == "PASS",
         relative_cost=paired.relative_cost,
-        cheaper=paired.cheaper,
+        cheaper=paired.is_cheaper,
+        cheaper_per_solved_task=paired.is_cheaper_per_solved_task,
         p_non_inferior=p_non_inferior,
-        lower_bound=lower_bound,
     )

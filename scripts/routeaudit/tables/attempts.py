@@ -3,7 +3,7 @@
 import polars as pl
 
 from routeaudit.tables.columns import ORIGIN, Column, padded, refuse, refuse_repeats, schema
-from routeaudit.tables.outcomes import OUTCOMES, check_model_names
+from routeaudit.tables.outcomes import OUTCOMES, QUALITY, check_model_names
 
 _SHARED = {column.name: column for column in OUTCOMES}
 # In a log, a plain `id` names the row, so it is never taken for the task.
@@ -11,6 +11,7 @@ _TASK_NAMES = "task_id instance_id challenge_id problem_id trace_id session_id r
 # There, `success` and `result` may be about the call, and `score` may be the router's own.
 _PASS_NAMES = "pass resolved solved correct is_correct outcome"
 
+SCORE = _SHARED["score"]
 ATTEMPTS = [
     Column("time", "name", "timestamp start_time started_at created_at datetime ts date", True),
     Column("task", "name", _TASK_NAMES, required=True),
@@ -22,24 +23,27 @@ ATTEMPTS = [
     Column("cached_tokens", "count", "cache_read_tokens cache_read_input_tokens"),
     Column("written_tokens", "count", "cache_write_tokens cache_creation_input_tokens"),
     Column("cache_saving", "number", "cache_savings saved_cache_cost"),
+    Column("group", "name", "user user_id end_user repo repository"),
     Column("simulated", "flag"),
 ]
 VERIFIED = [
     Column("task", "name", f"{_TASK_NAMES} id", required=True),
     _SHARED["passed"],
+    SCORE,
     Column("model", "name", _SHARED["model"].aliases),
 ]
-SCHEMA = schema(ATTEMPTS) | {"time": pl.Datetime("us")} | ORIGIN
+SCHEMA = schema(ATTEMPTS) | {"time": pl.Datetime("us"), "passed": pl.Float64} | ORIGIN
 MOMENT = ["task", "time", "attempt"]
 
 
 def conform(table: pl.DataFrame) -> pl.DataFrame:
-    return padded(table, SCHEMA)
+    """From here on, `passed` holds the score where there is one."""
+    return padded(table.with_columns(passed=QUALITY) if "score" in table else table, SCHEMA)
 
 
 def in_order(attempts: pl.DataFrame) -> pl.DataFrame:
     """Each task's attempts, first to last. At equal times a pass comes last, as it ends a task."""
-    ends = pl.col("passed").replace_strict({False: 0, True: 2}, default=1)
+    ends = pl.col("passed").fill_null(0.5)
     return attempts.sort(*MOMENT, ends, "cost", "model", "probability", "cache_saving")
 
 

@@ -9,12 +9,13 @@ import polars as pl
 
 from routeaudit.errors import InputError
 
-Kind = Literal["name", "text", "flag", "grade", "number", "amount", "count", "share"]
+Kind = Literal["name", "text", "flag", "grade", "score", "number", "amount", "count", "share"]
 DTYPES: dict[Kind, Any] = {
     "name": pl.String,
     "text": pl.String,
     "flag": pl.Boolean,
     "grade": pl.Boolean,
+    "score": pl.Float64,
     "number": pl.Float64,
     "amount": pl.Float64,
     "count": pl.Int64,
@@ -39,6 +40,8 @@ class Column:
     aliases: str = ""
     """Other usual names, separated by spaces, the most specific first."""
     required: bool = False
+    dispensable: bool = False
+    """Whether a column that can't be read is ignored and named, and no fault."""
 
     @property
     def spellings(self) -> list[str]:
@@ -94,7 +97,7 @@ def parse(cells: pl.DataFrame, header: str, kind: Kind, pass_at: float | None = 
         return cells["cell"].str.strip_chars().replace("", None)
 
     word = pl.col("cell").str.strip_chars().str.to_lowercase()
-    word = word.replace(_FLAGS | {"nan": ""}) if DTYPES[kind] == pl.Boolean else word
+    word = word.replace(_FLAGS | {"nan": ""}) if kind in ("flag", "grade", "score") else word
     cells = cells.with_columns(word=pl.when(~word.is_in(_BLANKS)).then(word))
     cells = cells.with_columns(value=_numbers(cells, header, kind))
     value = pl.col("value")
@@ -109,7 +112,10 @@ def parse(cells: pl.DataFrame, header: str, kind: Kind, pass_at: float | None = 
         if kind == "grade":
             if pass_at is not None:
                 return cells["value"] >= pass_at
-            remedy = "Scores are never rounded: set the lowest pass, as in {path: F, pass_at: 0.5}."
+            remedy = (
+                "Scores are never rounded: compare them as means, with {path: F, columns: {score: "
+                "HEADER}}, or set the lowest pass, with {path: F, pass_at: 0.5}."
+            )
         check(~value.is_in([0.0, 1.0]), "neither 0 nor 1", remedy)
         return cells["value"] == 1
     check(unreadable, "not a finite number", "Write a plain number, or leave it blank.")
@@ -117,6 +123,9 @@ def parse(cells: pl.DataFrame, header: str, kind: Kind, pass_at: float | None = 
         check(value < 0, "which is negative", "Correct it, or leave it blank if unknown.")
     if kind == "share":
         check(value > 1, "which is above 1", "Write a share as 0.85 or 85%.")
+    if kind == "score":
+        remedy = "Scale scores to 0..1, or set the lowest pass, as in {path: F, pass_at: 4}."
+        check(value > 1, "which is above 1", remedy)
     if kind == "count":
         check((value % 1 != 0) | (value > 2**53), "not a whole count", "Correct it.")
     return cells["value"].cast(DTYPES[kind])

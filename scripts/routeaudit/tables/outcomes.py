@@ -4,7 +4,7 @@ import polars as pl
 
 from routeaudit.errors import InputError
 from routeaudit.tables.columns import ORIGIN, Column, origin, padded, refuse, refuse_repeats, schema
-from routeaudit.tables.tasks import TASK
+from routeaudit.tables.tasks import GROUP, TASK
 
 OUTCOMES = [
     TASK,
@@ -13,11 +13,12 @@ OUTCOMES = [
     Column(
         "passed",
         "grade",
-        "pass resolved solved success correct is_correct outcome result score",
+        "pass resolved solved success correct is_correct outcome result",
         required=True,
     ),
     Column("cost", "amount", "cost_usd real_cost total_cost total_cost_usd instance_cost usd"),
     Column("stop_reason", "name"),
+    Column("score", "score"),
     Column("replicate", "count", "rep"),
     Column("estimated_cost", "amount"),
     Column("input_tokens", "count", "in_tok prompt_tokens tokens_in"),
@@ -26,10 +27,13 @@ OUTCOMES = [
     Column("calls", "count", "api_calls"),
     Column("verified", "flag"),
     Column("probability", "share", "sampling_probability"),
+    Column("seconds", "amount", "latency latency_s latency_seconds latency_ms", dispensable=True),
+    GROUP,
     Column("simulated", "flag"),
 ]
 SCHEMA = schema(OUTCOMES) | ORIGIN
 CELL = ["task", "model", "arm", "replicate"]
+QUALITY = pl.coalesce("score", pl.col("passed").cast(pl.Float64))
 DEFAULT_ARM = "default"
 MAX_MODELS = 200
 
@@ -46,6 +50,8 @@ REASON_SPELLINGS = {
     "context_?window_?exceeded(error)?": "context_limit",
     "(rate_?limit(ed)?|authentication|overloaded|service_?unavailable)(_?error)?": "provider_error",
     "(api|(api_?)?connection|internal_?server)_?error": "provider_error",
+    r"(.*_)?(rate_?limit|quota|overloaded)(_.*)?": "provider_error",
+    r"((.*_)?(http|status)_?)?(429|50\d)": "provider_error",
 }
 
 

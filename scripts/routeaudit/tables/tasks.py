@@ -12,10 +12,11 @@ TASK = Column(
     "task_name instance challenge id",
     required=True,
 )
+GROUP = Column("group", "name", "repo repository project user user_id")
 TASKS = [
     TASK,
     Column("text", "text", "problem_statement prompt question description problem input"),
-    Column("group", "name", "repo repository project"),
+    GROUP,
     Column("difficulty", "name", "difficulty_stratum"),
     Column("judge_cost", "amount"),
 ]

@@ -4,12 +4,18 @@ status: UNTESTED
 if_verified: PASS
 sentence: 'A learned ladder of models is untested: it needs a check, and routing.verifier
   describes none. With a check that never errs, it is shown to be at most 5 points
-  short of claude-opus-4-5-20251101, and to cost less. It solves 74.4% of 500 tasks
-  against 74.4%, for $41.28 against $361.'
+  short of claude-opus-4-5-20251101, and to cost less. It solves 74.3% of 500 tasks
+  against 74.4%, for $40.43 against $361. Just 2 of the 12 groups hold 61% of the
+  tasks, so it rests mostly on those.'
+frontier: claude-opus-4-5-20251101
 needs:
 - check
 ladders:
-- share: 1.0
+- share: 0.1
+  steps:
+  - model: deepseek-v3.2-reasoner
+  - model: gpt-5-mini
+- share: 0.9
   steps:
   - model: deepseek-v3.2-reasoner
   - model: gpt-5-mini

@@ -18,7 +18,15 @@ from routeaudit.tables.outcomes import SCHEMA
 from routeaudit.tables.tasks import TASKS
 from routeaudit.words import count
 
-_COPIED = {"cost", "estimated_cost", "input_tokens", "output_tokens", "cached_tokens", "calls"}
+_COPIED = {
+    "cost",
+    "estimated_cost",
+    "input_tokens",
+    "output_tokens",
+    "cached_tokens",
+    "calls",
+    "seconds",
+}
 
 
 class Tables(NamedTuple):

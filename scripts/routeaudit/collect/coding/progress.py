@@ -95,8 +95,10 @@ class ChallengeState:
 
     @property
     def results(self) -> "Results":
+        from routeaudit.collect.until_decided.pairing import Graded
+
         return {
-            (cell.model, cell.arm): (found.passed, found.run.cost)
+            (cell.model, cell.arm): Graded(found.passed, found.run.cost, found.run.calls)
             for cell, found in self.bought.items()
             if found.passed is not None and not cell.replicate
         }
@@ -171,7 +173,7 @@ class Progress:
             until_decided,  # Slow, like the pairing.
         )
 
-        return until_decided([self.pairs], pairing.settings.margin)
+        return until_decided([self.pairs], pairing.margin)
 
     @cached_property
     def due(self) -> list[ChallengeState]:

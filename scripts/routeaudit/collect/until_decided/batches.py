@@ -22,4 +22,4 @@ def buy_batches(experiment: CodingExperiment, client: Client, workers: int) -> N
             BuyingLoop(client.budget, RUN).run(tasks, workers)
             yield pairs_of([task.state for task in tasks], client.budget.journal)
 
-    until_decided(batches(), experiment.pairing.settings.margin)
+    until_decided(batches(), experiment.pairing.margin)

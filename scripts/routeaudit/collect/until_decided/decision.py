@@ -8,7 +8,8 @@ from routeaudit.collect.coding.progress import Progress
 from routeaudit.collect.until_decided.pairing import Pair, Pairing
 from routeaudit.results.recommendation import SequentialDecision
 from routeaudit.results.verdict import Comparison
-from routeaudit.stats.comparison import Paired, Sides, compare_sequentially
+from routeaudit.stats.comparison import compare_sequentially
+from routeaudit.stats.paired import Paired, Sides
 from routeaudit.words import count, dollars, percent
 
 
@@ -19,6 +20,14 @@ def decision_of(progress: Progress) -> SequentialDecision:
     if result.pairs:
         comparison = compare_pairs(result.pairs, pairing)
         sentence = _sentence(comparison, result.pairs, pairing)
+        repositories = {state.challenge.repo for state in progress.states}
+        if comparison.status in ("PASS", "FAIL"):
+            these = (
+                f"these {len(repositories)} repositories"
+                if len(repositories) > 1
+                else "this repository"
+            )
+            sentence += f" That holds for {these} only."
     if not result.decided and None not in progress.pairs:
         sentence += " The challenges have run out: add more to go on."
     return SequentialDecision(
@@ -35,8 +44,8 @@ def decision_of(progress: Progress) -> SequentialDecision:
 
 def compare_pairs(pairs: Sequence[Pair], pairing: Pairing) -> Comparison:
     passed, frontier_passed, cost, frontier_cost, _ = np.transpose(pairs)
-    paired = Paired.with_gaps(Sides(passed, frontier_passed), Sides(cost, frontier_cost))
-    return compare_sequentially(paired, pairing.settings.margin)
+    paired = Paired.complete(Sides(passed, frontier_passed), Sides(cost, frontier_cost))
+    return compare_sequentially(paired, pairing.margin)
 
 
 def _sentence(comparison: Comparison, pairs: Sequence[Pair], pairing: Pairing) -> str:

@@ -8,14 +8,14 @@ import numpy as np
 from routeaudit.arrays import Floats
 from routeaudit.collect.coding.progress import Progress
 from routeaudit.collect.until_decided.decision import decision_of
-from routeaudit.collect.until_decided.pairing import Pair, Pairing
+from routeaudit.collect.until_decided.pairing import Graded, Pair, Pairing
 from routeaudit.collect.until_decided.stopping import HORIZON, tasks_to_go
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.readers.outcomes import read_outcomes
 from routeaudit.readers.tasks import read_tasks
 from routeaudit.routing.evidence import Evidence
-from routeaudit.stats.comparison import TRUSTED_COVERAGE
+from routeaudit.stats.paired import TRUSTED_COVERAGE
 from routeaudit.stats.sequential import decide
 from routeaudit.words import count, dollars, percent
 
@@ -23,11 +23,11 @@ from routeaudit.words import count, dollars, percent
 def from_ledger(progress: Progress) -> list[str]:
     pairing, result = progress.experiment.pairing, progress.test_result
     assert pairing and result
-    margin, pairs = pairing.settings.margin, result.pairs
+    margin, pairs = pairing.margin, result.pairs
     if result.decided:
         return [decision_of(progress).sentence]
     if not pairs:
-        _, tasks = decide(np.zeros(HORIZON), margin)
+        _, tasks = decide(np.full(HORIZON, 0.75), np.full(HORIZON, 0.75), margin)
         return [f"No task is finished. If the two always agree, a verdict takes {tasks:,} tasks."]
     needed, left = tasks_to_go(pairs, pairs, margin), len(progress.states) - len(pairs)
     enough = percent(float((needed <= left).mean()), 0)
@@ -51,9 +51,11 @@ def from_outcomes(study: Study, strategy: str) -> list[str]:
     arms = [(step.model, step.arm) for step in map(matrix.step, range(len(matrix.arms)))]
     lineup = replace(evidence.pool, scored=[*range(len(matrix.models))]).lineup
     pairing, frontier = Pairing.of(strategy, lineup, arms, study.routing), lineup.frontier.model
-    grid, found = np.dstack([matrix.passed, matrix.cost]), []
+    grid, found = np.dstack([matrix.passed, matrix.cost, matrix.calls]), []
     for row in np.flatnonzero(np.logical_not(pairing.policy.has_seen(features.ids))):
-        results = {a: (p == 1, c) for a, (p, c) in zip(arms, grid[row], strict=True) if p + c >= 0}
+        results = {
+            a: Graded(*cell) for a, cell in zip(arms, grid[row], strict=True) if cell[0] >= 0
+        }
         found.append(pairing.pair(features.ids[row], results, features.tasks.text[row]))
     pairs = [*filter(None, found)]
     if not matrix.in_dollars:
@@ -65,7 +67,7 @@ def from_outcomes(study: Study, strategy: str) -> list[str]:
     assumed = ", with a perfect verifier" * (pairing.cascades and not study.routing.verifier)
     return [
         f"{strategy} against {frontier}{assumed}, judging by {count(len(pairs), 'task')}:",
-        _likely(tasks_to_go(pairs, [], study.routing.margin), pairs, "new task"),
+        _likely(tasks_to_go(pairs, [], pairing.margin), pairs, "new task"),
     ]
 
 

@@ -16,11 +16,28 @@ from routeaudit.policy.tasks import Tasks
 from routeaudit.results.routing import CHEAPEST, SAVED, SESSION, SINGLE
 from routeaudit.routing.fixed import FIXED, Lineup
 from routeaudit.routing.player import Ladders, Play, accepts, play
+from routeaudit.stats.margin import Margin
 
 UNFITTED = [CHEAPEST, "price_cascade", SESSION]
 Arm = tuple[str, str | None]
-Results = Mapping[Arm, tuple[bool, float]]
-"""Whether each of a task's graded cells passed, and its cost."""
+
+
+class Graded(NamedTuple):
+    passed: float
+    cost: float
+    calls: float = np.nan
+
+
+Results = Mapping[Arm, Graded]
+"""A task's graded cells."""
+
+
+class _Cells(NamedTuple):
+    """As a matrix of one task, with a column for each of the policy's steps."""
+
+    passed: Floats
+    cost: Floats
+    calls: Floats
 
 
 class Pair(NamedTuple):
@@ -88,6 +105,10 @@ class Pairing:
         return [(s.model, s.arm or defaults.get(s.model)) for s in self.policy.rule.steps]
 
     @property
+    def margin(self) -> Margin:
+        return Margin.of(self.settings.margin, self.settings.alpha)
+
+    @property
     def cascades(self) -> bool:
         return "check" in self.policy.needs
 
@@ -109,13 +130,12 @@ class Pairing:
         needed = self.needs(task, results, text)
         if not needed.keys() <= results.keys():
             return None
-        played, (passed, cost) = self._play(task, results, text)
-        frontier_passed, frontier_cost = results[self.frontier]
-        own, bill = played.passed(passed).item(), played.cost(cost).item()
-        spend = sum(results[arm][1] for arm in needed)
-        return Pair(own, float(frontier_passed), bill, frontier_cost, spend)
+        (played, cells), frontier = self._play(task, results, text), results[self.frontier]
+        own, bill = played.passed(cells.passed).item(), played.cost(cells.cost).item()
+        spend = sum(results[arm].cost for arm in needed)
+        return Pair(own, float(frontier.passed), bill, frontier.cost, spend)
 
-    def _play(self, task: str, results: Results, text: str | None) -> tuple[Play, Floats]:
+    def _play(self, task: str, results: Results, text: str | None) -> tuple[Play, _Cells]:
         """On the branch that the task would draw in a deployment."""
         arms = self.arms
         if task not in self._ladders:
@@ -123,9 +143,10 @@ class Pairing:
             columns = dict(zip(self.policy.rule.steps, map(arms.index, arms), strict=True))
             rule = Policy.ladder(steps).rule
             self._ladders[task] = Ladders.of(rule, Tasks.one(), [columns[s] for s in rule.steps])
-        cells = np.array([results.get(arm, (np.nan, np.nan)) for arm in arms], float).T[:, None]
-        accepted = accepts(cells[0], self.settings.verifier or PERFECT)
-        return play(self._ladders[task], accepted, cells[1]), cells
+        missing = Graded(np.nan, np.nan)
+        cells = _Cells(*np.array([results.get(arm, missing) for arm in arms], float).T[:, None])
+        accepted = accepts(cells.passed, self.settings.verifier or PERFECT)
+        return play(self._ladders[task], accepted, cells), cells
 
 
 def _policy(name: str, lineup: Lineup, settings: Routing) -> Policy:

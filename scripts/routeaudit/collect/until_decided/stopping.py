@@ -8,12 +8,13 @@ import numpy as np
 
 from routeaudit.arrays import Floats
 from routeaudit.collect.until_decided.pairing import Pair
+from routeaudit.stats.margin import Margin
 from routeaudit.stats.sequential import decide
 
 UNDECIDED = "UNDECIDED"
 FUTURES, HORIZON = 200, 2000
-# A few tasks that happen to agree don't show that all will: half a task of each result is added.
-_RESULTS, _PRIOR = np.array([-1.0, 0.0, 1.0]), 0.5
+# A few tasks that happen to agree don't show that all will: half a win, tie and loss are added.
+_RESULTS, _PRIOR = np.array([[1.0, 0], [1, 1], [0, 0], [0, 1]]), [0.5, 0.25, 0.25, 0.5]
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,12 @@ class SequentialResult:
         return self.status != UNDECIDED
 
 
-def differences(pairs: Sequence[Pair]) -> Floats:
-    return np.array([pair.passed - pair.frontier_passed for pair in pairs])
+def passes(pairs: Sequence[Pair]) -> Floats:
+    """As (task, side), the policy's first."""
+    return np.reshape([(pair.passed, pair.frontier_passed) for pair in pairs], (-1, 2))
 
 
-def until_decided(batches: Iterable[Sequence[Pair | None]], margin: float) -> SequentialResult:
+def until_decided(batches: Iterable[Sequence[Pair | None]], margin: Margin) -> SequentialResult:
     """Draws no batch after the deciding one, or after one with an unfinished task.
 
     Tasks that break or run out of budget tend to be the hard ones, so none is passed over.
@@ -40,22 +42,22 @@ def until_decided(batches: Iterable[Sequence[Pair | None]], margin: float) -> Se
     for batch in batches:
         finished = [*filter(None, takewhile(bool, batch))]
         pairs += finished
-        status, used = decide(differences(pairs), margin)
+        status, used = decide(passes(pairs)[:, 0], passes(pairs)[:, 1], margin)
         if status != UNDECIDED or len(finished) < len(batch):
             return SequentialResult(status, pairs[:used])
     return SequentialResult(UNDECIDED, pairs)
 
 
-def tasks_to_go(evidence: Sequence[Pair], tested: Sequence[Pair], margin: float) -> Floats:
+def tasks_to_go(evidence: Sequence[Pair], tested: Sequence[Pair], margin: Margin) -> Floats:
     """The further tasks that each of many futures needs, or infinity past `HORIZON`.
 
     A future draws its truth from a Bayesian bootstrap of `evidence`, and goes on from `tested`.
     """
-    rng, start = np.random.default_rng(0), differences(tested)
-    seen, counts = np.unique(differences(evidence), return_counts=True)
-    results, weights = np.append(seen, _RESULTS), np.append(counts, np.full(3, _PRIOR))
-    needed = []
-    for chances in rng.dirichlet(weights, FUTURES):
-        status, used = decide(np.append(start, rng.choice(results, HORIZON, p=chances)), margin)
+    rng, start = np.random.default_rng(0), passes(tested)
+    seen, counts = np.unique(passes(evidence), return_counts=True, axis=0)
+    results, needed = np.vstack([seen, _RESULTS]), []
+    for chances in rng.dirichlet(np.append(counts, _PRIOR), FUTURES):
+        future = np.vstack([start, rng.choice(results, HORIZON, p=chances)])
+        status, used = decide(future[:, 0], future[:, 1], margin)
         needed.append(np.inf if status == UNDECIDED else used - len(start))
     return np.array(needed)

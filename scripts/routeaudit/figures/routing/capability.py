@@ -2,6 +2,7 @@
 
 from routeaudit.figures.canvas import Canvas, interval_row, name_rows, percent_axis, rows_height
 from routeaudit.figures.chart import Chart
+from routeaudit.figures.routing import common
 from routeaudit.figures.style import BLUE, FAINT, GREY, short
 from routeaudit.results.routing import (
     RoutingResult,
@@ -25,13 +26,13 @@ def draw(metrics: RoutingResult) -> Chart:
             axes.text(1.01, row, band, transform=axes.get_yaxis_transform(), va="center", size=8.5)
         name_rows(axes, [model.model for model in models])
         percent_axis(axes.xaxis)
-        axes.set_xlabel("tasks solved, of those that the model ran")
+        axes.set_xlabel(f"{common.quality_words(metrics)} where the model ran")
 
     top = f"{short(models[0].model)} ranks first"
     return Chart(
         claim=f"{top} by price alone"
         if not models[0].rank_trusted
-        else f"{top}, but no model is clearly apart from the next"
+        else f"{top}, but is not clearly ahead of any other"
         if len(bands) == 1
         else f"{top}, and clear gaps divide the models into {len(bands)} bands",
         sample=f"{count(metrics.all_tasks, 'task')} · strongest first · 95% intervals",
@@ -41,9 +42,9 @@ def draw(metrics: RoutingResult) -> Chart:
         paint=paint,
         reading=[
             "The rank counts duels won on the tasks where both models ran.",
-            "Neighbours in rank whose intervals overlap share a band.",
+            "A band ends at the first model that its strongest clearly beats on the same tasks.",
         ],
-        limits=["Bands chain, so the ends of one band can still differ clearly."],
+        limits=["Neighbours in two bands need not differ clearly."],
         counts={"models": len(models), "bands": len(bands)},
         height=rows_height(len(models)),
     )

@@ -68,6 +68,16 @@ def kind(row: StrategyRow) -> str:
     return "single" if row.strategy.startswith(SINGLE) else "router"
 
 
+def quality_words(metrics: RoutingResult) -> str:
+    return "mean score" if metrics.has_scores else "tasks solved"
+
+
+def achieves(metrics: RoutingResult, quality: float, tasks: str = "") -> str:
+    if metrics.has_scores:
+        return f"scores {percent(quality)}{tasks and ' on '}{tasks}"
+    return f"solves {percent(quality)}{tasks and ' of '}{tasks}"
+
+
 def point(row: StrategyRow | LearnedLadder) -> tuple[float, float]:
     return row.cost.point, row.pass_rate.point
 

@@ -30,12 +30,12 @@ def draw(metrics: RoutingResult) -> Chart:
         axes.plot(*line.T, color=BLUE, linewidth=1, label="random mix of single models")
         if frontier:
             level = frontier.pass_rate.point
-            floor = max(level - metrics.settings.margin, 0)
+            floor = max(level - metrics.margin, 0)
             axes.axhspan(floor, level, color=FAINT, alpha=0.7, lw=0, label="within the margin")
         _mark(canvas, axes, rows, stressed)
         common.cost_axis(axes, metrics, [row.cost.point for row in rows])
         percent_axis(axes.yaxis)
-        axes.set_ylabel("tasks solved")
+        axes.set_ylabel(common.quality_words(metrics))
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=8.5, borderpad=0)
 
     zeros = "Some cells cost exactly $0, so the cheap end is doubtful." * bool(metrics.zero_costs)
@@ -78,17 +78,18 @@ def _claim(metrics: RoutingResult) -> str:
     winner, control = metrics.scored.get(verdict.strategy or ""), metrics.scored.get(FRONTIER)
     if verdict.why == "non_inferior" and winner and control:
         return (
-            f"{short(common.name(common.winners(metrics)[0]))} solves "
-            f"{percent(winner.pass_rate.point)} of tasks for "
-            f"{percent(winner.relative_cost.point, 0)} of the cost of {frontier}, which solves "
-            f"{percent(control.pass_rate.point)}"
+            f"{short(common.name(common.winners(metrics)[0]))} "
+            f"{common.achieves(metrics, winner.pass_rate.point, 'tasks')} for "
+            f"{percent(winner.relative_cost.point, 0)} of the cost of {frontier}, which "
+            f"{common.achieves(metrics, control.pass_rate.point)}"
         )
     option = "option that needs no check" if metrics.verifier == "unknown" else "option"
+    option += ", and is fast enough," * bool(metrics.settings.max_p95_seconds)
     return {
         "non_inferior": f"{short(common.name(verdict.strategy or ''))} matches {frontier} for less",
         "sequential": f"{frontier} beside the other models that ran on all the tasks bought",
         "cheapest_is_best": f"{frontier} is the cheapest model, and matches all the others",
         "cheapest_may_be_best": f"{frontier} is the cheapest model, and solves the most so far",
         "none_cheaper": f"No {option} costs less than {frontier}",
-        "inferior": f"Every cheaper {option} solves clearly fewer tasks than {frontier}",
+        "inferior": f"Every cheaper {option} falls clearly short of {frontier}",
     }.get(verdict.why, f"No {option} is shown to match {frontier} for less")

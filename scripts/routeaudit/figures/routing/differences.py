@@ -28,7 +28,7 @@ def draw(metrics: RoutingResult) -> Chart:
         raise NotDrawn("There is no other model to compare.")
     rows.sort(key=lambda row: -row.difference.point)
     tests = {name: found.comparison for name, found in metrics.assessments.items()}
-    margin = metrics.settings.margin
+    margin = metrics.margin
 
     def paint(canvas: Canvas) -> None:
         axes, captions = canvas.axes(), []

@@ -12,7 +12,7 @@ from routeaudit.results.routing import (
     RoutingResult,
     StrategyRow,
 )
-from routeaudit.words import count, dollars, percent
+from routeaudit.words import count, dollars
 
 _CURVES = {
     "held_out": ("learned ladder, held out", VERMILION, "-", 2.2),
@@ -30,7 +30,7 @@ def draw(metrics: RoutingResult) -> Chart:
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes()
-        axes.axhspan(max(level - metrics.settings.margin, 0), level, color=FAINT, alpha=0.7, lw=0)
+        axes.axhspan(max(level - metrics.margin, 0), level, color=FAINT, alpha=0.7, lw=0)
         marks: list[tuple[StrategyRow | LearnedLadder, str, str]] = [
             (policy, LEARNED, VERMILION),
             (frontier, f"{short(metrics.frontier)} alone", INK),
@@ -44,18 +44,19 @@ def draw(metrics: RoutingResult) -> Chart:
             axes.plot(*np.transpose(line), dashes, color=color, linewidth=width, label=words)
         common.cost_axis(axes, metrics, [*costs, frontier.cost.point])
         percent_axis(axes.yaxis)
-        axes.set_ylabel("tasks solved")
+        axes.set_ylabel(common.quality_words(metrics))
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=8.5, borderpad=0)
 
     def bill(row: StrategyRow | LearnedLadder) -> str:
         amount = row.cost.point
         return f"{amount:,.1f} units" if metrics.cost_basis == "list_price" else dollars(amount)
 
-    assumed = metrics.verifier == "unknown"
+    assumed = metrics.verifier == "unknown" and not metrics.has_scores
     return Chart(
-        claim=f"{'With a perfect verifier, a' if assumed else 'A'} learned ladder solves "
-        f"{percent(policy.pass_rate.point)} of held-out tasks for {bill(policy)}, where "
-        f"{short(metrics.frontier)} solves {percent(level)} for {bill(frontier)}",
+        claim=f"{'With a perfect verifier, a' if assumed else 'A'} learned ladder "
+        f"{common.achieves(metrics, policy.pass_rate.point, 'held-out tasks')} for "
+        f"{bill(policy)}, where {short(metrics.frontier)} {common.achieves(metrics, level)} for "
+        f"{bill(frontier)}",
         sample=f"{count(metrics.tasks, 'task')} · {metrics.held_out} held out · "
         f"{common.verifier_words(metrics)} · bars: 95% intervals",
         caveat=common.verifier_caveat(metrics),
@@ -66,6 +67,6 @@ def draw(metrics: RoutingResult) -> Chart:
             "Compare costs at equal height. The baselines are chosen on the tasks that score them, "
             "which flatters them.",
         ],
-        limits=["A run that is stopped at a spend cap is taken to fail, and to cost the cap."],
+        limits=["A run that a spend cap stops is taken to fail."] * metrics.settings.spend_caps,
         counts={"tasks": metrics.tasks, "folds": policy.folds},
     )

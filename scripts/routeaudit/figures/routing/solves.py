@@ -17,6 +17,8 @@ _LETTERS = {"P": ("solved", BLUE), "f": ("not solved", FAINT), "?": ("not measur
 def draw(metrics: RoutingResult) -> Chart:
     solves, tasks = metrics.solves, metrics.tasks
     patterns = solves.by_model
+    if metrics.has_scores:
+        raise NotDrawn("A score is neither a pass nor a fail.")
     if len(patterns) < 2:
         raise NotDrawn("No two models share enough tasks to compare.")
     contested = tasks - solves.by_all - solves.by_none

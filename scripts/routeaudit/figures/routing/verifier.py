@@ -31,7 +31,7 @@ def draw(metrics: RoutingResult) -> Chart:
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes()
-        floor = max(level - metrics.settings.margin, 0)
+        floor = max(level - metrics.margin, 0)
         axes.axhspan(floor, level, color=FAINT, alpha=0.7, linewidth=0)
         axes.axhline(level, color=INK, linewidth=1)
         canvas.label(axes, 0.85, level, f"{short(metrics.frontier)} alone")

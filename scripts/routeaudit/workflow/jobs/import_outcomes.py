@@ -9,6 +9,7 @@ from routeaudit.config.source import Source
 from routeaudit.files import read_json, write_json
 from routeaudit.readers.outcomes import read_outcomes
 from routeaudit.tables.export import write_csv
+from routeaudit.tables.outcomes import QUALITY
 
 
 def import_outcomes(
@@ -25,6 +26,8 @@ def import_outcomes(
     warnings = [remark for path in remarks for remark in read_json(path)]
     cells, about = read_outcomes(sources, models, registry, [*map(pl.read_parquet, made)], warnings)
     cells.write_parquet(table)
+    if cells["score"].count():  # One column holds the quality, so that the file reads back alike.
+        cells = cells.with_columns(passed=QUALITY).drop("score").rename({"passed": "score"})
     unused = [name for name in cells.columns[6:] if cells[name].null_count() == len(cells)]
     write_csv(csv, cells.drop(unused), about.simulated, exact=True)
     write_json(summary, about)

@@ -30,7 +30,7 @@ def score(
     decided = read_as(decision, SequentialDecision) if decision else None
     if decided:
         # The other strategies lack their middle rungs, and would be other ladders under one name.
-        only = {"control_model": decided.frontier, "strategies": [FRONTIER], "policies": []}
+        only = {"control_model": decided.frontier, "strategies": [FRONTIER]}
         tables.settings = tables.settings.model_copy(update=only)
     evidence = tables.evidence("No verdict")
     if isinstance(evidence, Pending):
