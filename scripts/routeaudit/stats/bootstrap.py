@@ -234,7 +234,10 @@ def _paired(gap: _Resampled) -> Estimate:
 def _widened(estimate: Estimate, error: GroupError | None, limits: tuple[float, float]) -> Estimate:
     if error is None or estimate.low is None:
         return estimate
-    low, high = np.clip(estimate.point + error.half_width * np.array([-1, 1]), *limits)
+    value, reach = estimate.point, error.half_width * np.array([-1, 1])
+    # An amount such as a cost is skewed, so its interval is even on a log scale.
+    is_amount = limits == (0, np.inf) and value > 0
+    low, high = value * np.exp(reach / value) if is_amount else np.clip(value + reach, *limits)
     return Estimate.of(
         estimate.point, min(low, estimate.low), max(high, estimate.ends[1]), estimate.n
     )
