@@ -7,6 +7,7 @@ import sys
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from routeaudit.config.escalation import Escalation
@@ -23,7 +24,10 @@ PERMUTATIONS = 199
 
 
 def any_ok_on_shuffled_grades(runs: Runs, seed: int) -> bool:
-    runs = replace(runs, table=runs.table.with_columns(pl.col("passed").shuffle(seed)))
+    """Within repositories, so each keeps its own pass rate."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(runs)), runs.codes("group")))
+    donors = order[np.argsort(np.argsort(runs.codes("group"), kind="stable"))]
+    runs = replace(runs, table=runs.table.with_columns(runs.table["passed"].gather(donors)))
     validations = [
         CrossValidation.of(one, runs, Escalation()) for one in DETECTORS if one.covers(runs).all()
     ]

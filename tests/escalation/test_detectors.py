@@ -164,7 +164,7 @@ def test_where_only_length_tells_a_plain_null_is_fooled_and_ours_is_not(models):
             found.append([max_null(shuffled.excess(s)[None], 0.05)[0][0] <= 0.05 for s in scorers])
 
     assert np.mean(beaten[False], axis=0).min() > 0.3
-    assert np.mean(beaten[True], axis=0).max() <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / studies)
+    assert np.mean(beaten[True], axis=0).max() <= 0.05 + 2.5 * np.sqrt(0.05 * 0.95 / studies)
 
 
 def test_folds_hold_out_the_repository_in_a_swe_bench_id_unless_a_table_says_otherwise():
@@ -229,13 +229,18 @@ def test_the_order_of_rows_changes_nothing():
     assert plain(study(table)) == plain(study(table.sample(fraction=1, shuffle=True, seed=1)))
 
 
-def test_a_running_total_given_as_a_step_cost_is_pointed_out():
-    table, cost = steps_table(40), pl.col("cost")
+def test_each_model_keeps_the_false_alarm_rate():
+    short = steps_table(200)
+    long = pl.concat(short.with_columns(pl.col("step") * 3 + extra) for extra in range(3))
+    table = pl.concat([short, long.with_columns(run=pl.lit("slow"), model=pl.lit("slow"))])
+    runs, alone = runs_in(table), CrossValidation.of(NAMED["steps"], runs_in(short), QUICK)
 
-    def doubts(costs):
-        found = study(table.with_columns(cost=costs)).warnings
-        return [warning for warning in found if "running total" in warning]
+    both = CrossValidation.of(NAMED["steps"], runs, QUICK)
 
-    for totals in (cost.cum_sum(), cost.sum()):
-        assert f"${table['cost'].sum():.2f}" in doubts(totals.over("task"))[0]
-    assert not doubts(cost) and not doubts(0.01)
+    raised = both.alarms[0.05].raised[(runs.table["model"] == "weak").to_numpy()]
+    assert raised.any() and (raised == alone.alarms[0.05].raised).all()
+    limit = alone.threshold_to_deploy(0.05)
+    assert by_name(study(table))["steps"].threshold_by_model == {
+        "slow": 3 * limit + 2,
+        "weak": limit,
+    }

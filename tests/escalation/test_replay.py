@@ -5,7 +5,7 @@ import pytest
 from escalation.made_up import QUICK, runs_in, steps_table, study
 from routeaudit.escalation.cross_validation import CrossValidation
 from routeaudit.escalation.detectors import DETECTORS
-from routeaudit.escalation.replay import replay_handovers
+from routeaudit.escalation.replay import first_attempts, replay_handovers
 
 
 def outcomes(table, model, pass_rate, cost=2.0):
@@ -84,9 +84,29 @@ def test_the_strong_model_can_be_named():
 
 
 def test_a_strong_model_that_is_also_cheaper_is_the_rival():
-    table = steps_table(300, tell=0.6)
+    table = steps_table(300, tell=0.3)
 
     (value,) = study(table, outcomes(table, "strong", 1, cost=0.01)).policy
 
     assert value.status == "FAIL"
     assert "against starting with the strong model, at only $0.01" in value.sentence
+
+
+def test_runs_of_unknown_cost_cannot_drop_out_of_a_verdict():
+    table = steps_table(300, tell=0.6)
+    priced = pl.col("passed") | (pl.col("task") < "t150")
+
+    (value,) = replay(table.with_columns(pl.when(priced).then("cost")), outcomes(table, "big", 1))
+
+    assert value.status == "UNTESTED" and "of its runs have a cost" in value.reason
+
+
+def test_an_outcome_with_no_pass_or_fail_is_left_out():
+    table = steps_table(40)
+    cells = outcomes(table, "big", 1).with_columns(
+        pl.when(pl.col("task") > "t001").then("passed"), arm=pl.lit("x"), replicate=0, score=0.5
+    )
+
+    (value,) = replay(table, first_attempts(cells, {"big": "x"}, None))
+
+    assert value.runs == 38

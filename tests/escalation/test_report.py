@@ -19,7 +19,7 @@ from routeaudit.workflow.jobs.import_tasks import import_tasks
 FIXED = (
     "detector runs failures auroc auroc_low auroc_high recall false_alarm_rate spend_saved status"
 )
-TABLE = steps_table(80)
+TABLE = steps_table(80, seed=1)
 DEGENERATE = {
     "no grades": (TABLE.with_columns(passed=None), "INSUFFICIENT_DATA"),
     "two tasks": (
@@ -111,7 +111,7 @@ def test_a_table_of_steps_becomes_a_report(routeaudit, tmp_path):
         (DEGENERATE["only totals"][0], "shared evenly over the steps of 80 runs"),
         (
             TABLE.with_columns(cost=pl.when(pl.col("step") != 2).then("cost")),
-            "80 steps with no cost",
+            "steps with no cost at the mean",
         ),
         (DEGENERATE["one repository"][0], "fewer than five repositories"),
     ],

@@ -7,7 +7,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from routeaudit.escalation.cross_validation import threshold
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.curves import GRID, auprc_estimate, curves
-from routeaudit.stats.shuffles import excess_auroc, max_null, shuffles
+from routeaudit.stats.groups import Groups
+from routeaudit.stats.shuffles import Nuisance, excess_auroc, excess_error, max_null, shuffles
 
 
 def test_shuffles_move_whole_clusters_within_their_stratum():
@@ -29,9 +30,34 @@ def test_excess_auroc_is_the_lead_over_every_shuffle_within_strata():
     every = product(permutations(labels[:3]), permutations(labels[3:]))
     chance = np.mean([roc_auc_score(first + second, scores) for first, second in every])
 
-    excess = excess_auroc(scores, labels, np.array([0, 0, 0, 1, 1, 1, 1]))
+    excess = excess_auroc(
+        scores, labels, Nuisance(np.array([0, 0, 0, 1, 1, 1, 1]), np.ones((1, 7)))
+    )
 
     assert excess == pytest.approx(roc_auc_score(labels, scores) - chance)
+
+
+def test_a_nuisance_is_removed_as_by_least_squares():
+    rng = np.random.default_rng(0)
+    strata, covariates, values = rng.integers(0, 9, 80), rng.random((2, 80)), rng.random((3, 80))
+    design = np.column_stack([np.eye(9)[strata], *covariates])
+
+    fitted = design @ np.linalg.lstsq(design, values.T)[0]
+
+    assert Nuisance(strata, covariates).removed(values) == pytest.approx(values - fitted.T)
+
+
+def test_the_error_over_groups_matches_the_spread_of_the_excess():
+    rng, group = np.random.default_rng(0), np.arange(600) // 30
+    nuisance, found = Nuisance(group, np.ones((1, 600))), []
+    for _ in range(400):
+        labels = rng.random(600) < 0.4
+        scores = rng.standard_normal(600) + labels * rng.standard_normal(20)[group]
+        error = excess_error(scores, labels, nuisance, Groups(group))
+        found.append([excess_auroc(scores, labels, nuisance), error.size])
+
+    excesses, errors = np.transpose(found)
+    assert errors.mean() == pytest.approx(excesses.std(), rel=0.12)
 
 
 def test_the_maximum_holds_the_error_rate_over_many_scores():

@@ -24,6 +24,14 @@ def threshold(passing: Floats, rate: float) -> float:
     return float(np.sort(passing)[-allowed]) if allowed else np.inf
 
 
+def _thresholds(scores: Floats, passing: Bools, models: Ints, rate: float) -> Floats:
+    """Each run's, from its own model's passing runs. With too few of those, from all models'."""
+    own = [
+        threshold(scores[passing & (models == model)], rate) for model in range(models.max() + 1)
+    ]
+    return np.where(np.isfinite(own), own, threshold(scores[passing], rate))[models]
+
+
 @dataclass(frozen=True)
 class Alarms:
     runs: Runs
@@ -59,14 +67,14 @@ class CrossValidation:
     @classmethod
     def of(cls, detector: Detector, runs: Runs, settings: Escalation) -> "CrossValidation":
         scorer, rates = detector.scorer(runs, settings.window), {*RATES, settings.false_alarm_rate}
-        prefixes = np.empty(len(runs.step))
+        prefixes, models = np.empty(len(runs.step)), runs.codes("model")
         thresholds = {rate: np.empty(len(runs)) for rate in sorted(rates)}
         for train in runs.training_sets:
             scores, tested = scorer.prefixes(train), runs.per_step(~train)
             prefixes[tested] = scores[tested]
-            passing = runs.highest(scores)[train & ~runs.failed]
+            highest, passing = runs.highest(scores), train & ~runs.failed
             for rate, of_runs in thresholds.items():
-                of_runs[~train] = threshold(passing, rate)
+                of_runs[~train] = _thresholds(highest, passing, models, rate)[~train]
         alarms = {r: Alarms.at(runs, prefixes > runs.per_step(t)) for r, t in thresholds.items()}
         return cls(detector, runs, scorer, prefixes, alarms)
 
@@ -74,8 +82,12 @@ class CrossValidation:
     def scores(self) -> Floats:
         return self.runs.highest(self.prefixes)
 
-    def threshold_to_deploy(self, rate: float) -> float | None:
-        """Set on all the runs."""
-        scores = self.runs.highest(self.scorer.prefixes(np.ones(len(self.runs), bool)))
-        limit = threshold(scores[~self.runs.failed], rate)
+    @cached_property
+    def _deployed_scores(self) -> Floats:
+        return self.runs.highest(self.scorer.prefixes(np.ones(len(self.runs), bool)))
+
+    def threshold_to_deploy(self, rate: float, model: str | None = None) -> float | None:
+        """Set on all the runs, or on all of one model's."""
+        own = (self.runs.table["model"] == model).to_numpy() if model else True
+        limit = threshold(self._deployed_scores[own & ~self.runs.failed], rate)
         return limit if np.isfinite(limit) else None

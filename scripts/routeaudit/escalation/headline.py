@@ -1,5 +1,7 @@
 """The study's verdicts, in sentences."""
 
+from routeaudit.escalation.grouping import groups_of, scoped
+from routeaudit.escalation.runs import Runs
 from routeaudit.results.escalation import (
     DetectorResult,
     HandoverStatus,
@@ -13,22 +15,30 @@ from routeaudit.words import count, dollars, listing, percent, points
 _BASELINES = {"steps": "Counting steps", "spend": "Counting dollars"}
 
 
-def verdict(rows: list[DetectorResult]) -> Verdict:
+def verdict(rows: list[DetectorResult], covered: dict[str, Runs]) -> Verdict:
+    """`covered` has the runs that each detector can score."""
     if leader := _leader(rows):
-        return Verdict(status="OK", detector=leader.detector, sentence=_skill(leader, rows))
+        sentence = scoped(_skill(leader, rows), covered[leader.detector].table)
+        return Verdict(status="OK", detector=leader.detector, sentence=sentence)
     statuses, first = {row.status for row in rows}, rows[0]
     status: Status
     if "AUTHENTICITY_FAILED" in statuses:
         status, sentence = "AUTHENTICITY_FAILED", f"No verdict: {first.reason}."
     elif offline := [row.detector for row in rows if row.status == "OK_OFFLINE_ONLY"]:
         status = "OK_OFFLINE_ONLY"
-        sentence = (
+        sentence = scoped(
             f"Failure shows early only in the hidden tests ({listing(offline)}), which no "
-            "deployment has."
+            "deployment has.",
+            covered[offline[0]].table,
         )
     elif "NO_SKILL" in statuses:
-        status, runs = "NO_SKILL", count(first.runs, "run")
-        sentence = f"On {runs}, no detector is shown to see failure coming better than chance."
+        status, runs = "NO_SKILL", covered[first.detector].table
+        within = " within a repository" if groups_of(runs) else ""
+        sentence = scoped(
+            f"On {count(len(runs), 'run')}, no detector is shown to see failure coming better "
+            f"than chance{within}.",
+            runs,
+        )
     else:
         status = "INSUFFICIENT_DATA"
         sentence = f"No verdict from {count(first.runs, 'graded run')}: {first.reason}."

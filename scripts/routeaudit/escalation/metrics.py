@@ -1,5 +1,7 @@
 """The escalation study: a table of steps in, each detector's skill and the verdict out."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from routeaudit.config.escalation import Escalation
@@ -7,6 +9,7 @@ from routeaudit.escalation import notes, skill
 from routeaudit.escalation.cross_validation import CrossValidation
 from routeaudit.escalation.detectors import DETECTORS, LEARNED, Detector
 from routeaudit.escalation.final_model import final_model
+from routeaudit.escalation.grouping import bootstrap_of
 from routeaudit.escalation.headline import verdict
 from routeaudit.escalation.learned import LearnedScorer
 from routeaudit.escalation.null import PermutationNull
@@ -25,7 +28,6 @@ from routeaudit.results.escalation import (
 )
 from routeaudit.results.steps import StepSummary
 from routeaudit.results.storage import Pending
-from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.tables.steps import runs_of
 from routeaudit.words import count, listing
 
@@ -59,7 +61,8 @@ def measure(
         else:
             rows.append(skill.unscored(detector, own, _why_unscored(detector, own, altered)))
 
-    decided = verdict(rows)
+    doubted = runs.table["last_cost"].count() > 0
+    decided = verdict(rows, covered)
     learned, null_band = _about_learned(validations.get(LEARNED.name), settings, seed)
     return EscalationMetrics(
         headline=decided.sentence,
@@ -76,7 +79,7 @@ def measure(
         timelines=timelines(runs, seed) if altered.is_empty() else None,
         learned=learned,
         null_band=null_band,
-        imported=summary.imported,
+        imported=replace(summary.imported, spend=None) if doubted else summary.imported,
         simulated=summary.simulated,
     )
 
@@ -111,6 +114,6 @@ def _about_learned(
 ) -> tuple[LearnedModel, NullBand] | tuple[None, None]:
     if not validation or not isinstance(validation.scorer, LearnedScorer):
         return None, None
-    bootstrap = Bootstrap(validation.runs.codes("task"), settings.resamples, seed)
+    bootstrap = bootstrap_of(validation.runs.table, settings.resamples, seed)
     null = PermutationNull.of(validation.runs, True, settings.permutations, seed)
     return final_model(validation.scorer, bootstrap), null.band(validation.scorer)

@@ -10,6 +10,7 @@ from routeaudit.arrays import Bools, Floats
 from routeaudit.config.escalation import Escalation
 from routeaudit.errors import InputError, suggest
 from routeaudit.escalation.cross_validation import Alarms, CrossValidation
+from routeaudit.escalation.grouping import bootstrap_of, scoped
 from routeaudit.escalation.headline import handover_sentence
 from routeaudit.results.escalation import (
     AlarmValue,
@@ -25,7 +26,8 @@ from routeaudit.results.escalation import (
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
 
-# A model that ran only where another failed would make any hand-over look good.
+# Tasks seldom go missing at random: a model that ran only where another failed would make any
+# hand-over look good.
 MIN_COVERAGE = 0.9
 MIN_HANDOVERS = 10
 
@@ -78,17 +80,19 @@ def _handover(
     settings: Escalation,
     seed: int,
 ) -> Handover:
-    runs = validations[0].runs.table
-    own = runs.filter(pl.col("model") == model).drop_nulls("cost")
+    runs = validations[0].runs.table.filter(pl.col("model") == model)
+    own = runs.drop_nulls("cost")
     if not own["cost"].sum():
         raise Untested("its runs have no cost")
+    if len(own) < MIN_COVERAGE * len(runs):
+        raise Untested(f"under {MIN_COVERAGE:.0%} of its runs have a cost")
     name = _stronger(own, cells.filter(pl.col("model") != model), settings.strong_model)
     shared = own.join(cells.filter(model=name), "task", suffix="_strong", maintain_order="left")
     weak, strong = (
         Outcomes(*shared.select(f"passed{side}", f"cost{side}").cast(pl.Float64).to_numpy().T)
         for side in ("", "_strong")
     )
-    replay = Replay(weak, strong, Bootstrap(shared["task"].to_numpy(), settings.resamples, seed))
+    replay = Replay(weak, strong, bootstrap_of(shared, settings.resamples, seed))
     swept = {}
     for validation in validations:
         kept = validation.runs.table["index"].is_in(shared["index"].implode()).to_numpy()
@@ -115,7 +119,7 @@ def _handover(
             each: [TunedAlarmValue(**vars(value), target=rate) for rate, value in rates.items()]
             for each, rates in swept.items()
         },
-        sentence=handover_sentence(model, name, policies, status),
+        sentence=scoped(handover_sentence(model, name, policies, status), shared),
     )
 
 
@@ -185,7 +189,7 @@ class Replay:
             return np.asarray((passes - share.clip(0, 1) * strong_passes) / size)
 
         value = gain(columns.sum(axis=1, keepdims=True)).item()
-        return self.bootstrap.statistic(value, lambda by: gain(by.sums(*columns)), runs)
+        return self.bootstrap.statistic(value, lambda by: gain(by.sums(*columns)), runs, (-1, 1))
 
 
 def _status(alarm: AlarmValue) -> HandoverStatus:

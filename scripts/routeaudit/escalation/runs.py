@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from routeaudit.arrays import Bools, Floats, Ints
+from routeaudit.escalation import costs
 from routeaudit.stats.folds import group_folds
 from routeaudit.stats.groups import Groups
 from routeaudit.tables.steps import OF_RUN, RUN, runs_of
@@ -46,7 +47,7 @@ class Runs:
         runs = runs.with_columns(fold=fold).with_row_index("index")
         steps = steps.drop(OF_RUN).join(runs.select(*RUN, "index"), RUN).sort("index", "step")
         numbered = pl.int_range(1, pl.len() + 1).over("index")
-        return cls(runs, steps.drop(RUN).with_columns(step=numbered), grouped)
+        return cls(*costs.settled(runs, steps.drop(RUN).with_columns(step=numbered)), grouped)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -90,10 +91,13 @@ class Runs:
 
     @cached_property
     def step_costs(self) -> Floats:
-        """For the accounts only, never for a score: a run with just a total shares it evenly."""
+        """For the accounts only, never for a score: steps with no cost share what is left."""
         even = (self.table["cost"] / self.table["steps"]).to_numpy()
         itemised = self.per_step(self.table["step_costs"].fill_null(0).to_numpy() > 0)
-        return np.where(itemised, self.steps["cost"].fill_null(0).to_numpy(), self.per_step(even))
+        left = self.table.select((pl.col("cost") - pl.col("step_costs")) / pl.col("blanks"))
+        own = self.steps["cost"].to_numpy()
+        own = np.where(np.isnan(own), self.per_step(left.to_series().to_numpy()), own)
+        return np.where(itemised, own, self.per_step(even))
 
     @property
     def can_be_folded(self) -> bool:

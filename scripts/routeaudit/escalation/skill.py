@@ -10,6 +10,7 @@ from routeaudit.arrays import Floats
 from routeaudit.config.escalation import Escalation
 from routeaudit.escalation.cross_validation import Alarms, CrossValidation
 from routeaudit.escalation.detectors import BASELINES, Detector
+from routeaudit.escalation.grouping import bootstrap_of
 from routeaudit.escalation.runs import UNSCORED, Runs
 from routeaudit.escalation.status import Decision
 from routeaudit.results.escalation import (
@@ -40,7 +41,7 @@ def scored(
     validation: CrossValidation, decision: Decision, settings: Escalation, seed: int
 ) -> ScoredDetector:
     detector, runs, scores = validation.detector, validation.runs, validation.scores
-    bootstrap = Bootstrap(runs.codes("task"), settings.resamples, seed)
+    bootstrap = bootstrap_of(runs.table, settings.resamples, seed)
     # A rate under one in all of a fold's passing training runs leaves that fold with no threshold.
     most_passing = max((train & ~runs.failed).sum() for train in runs.training_sets)
     by_rate = {
@@ -62,6 +63,10 @@ def scored(
     return ScoredDetector(
         **vars(result),
         threshold=validation.threshold_to_deploy(rate),
+        threshold_by_model={
+            model: validation.threshold_to_deploy(rate, model)
+            for model in runs.table["model"].unique().sort()
+        },
         roc=roc,
         precision=precision,
         by_rate=[TunedAlarm(**vars(found), target=target) for target, found in by_rate.items()],
@@ -140,7 +145,7 @@ def _lead(validation: CrossValidation, settings: Escalation, bootstrap: Bootstra
     own, its = (one.alarms[settings.false_alarm_rate] for one in (validation, better))
     return BaselineLead(
         baseline=better.detector.name,
-        auroc=bootstrap.statistic(lead, resampled, len(runs)),
+        auroc=bootstrap.statistic(lead, resampled, len(runs), (-1, 1)),
         recall=bootstrap.difference(own.raised.astype(float) - its.raised, failed),
         spend_saved=_of_failing_spend(bootstrap.difference, own.saved - its.saved, runs),
     )

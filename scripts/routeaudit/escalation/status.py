@@ -10,7 +10,7 @@ from routeaudit.escalation.detectors import Scorer
 from routeaudit.escalation.null import ALPHA, PermutationNull, noise, planted
 from routeaudit.escalation.runs import Runs
 from routeaudit.results.escalation import Control, Controls, NullTest, Status
-from routeaudit.stats.ranking import auroc
+from routeaudit.stats.groups import GroupError
 from routeaudit.stats.shuffles import max_null
 
 # Of tasks with a failing run, and of tasks with a passing one.
@@ -44,14 +44,10 @@ def decide(
     nulls = (
         PermutationNull.of(v.runs, not v.detector.baseline, permutations, seed) for v in tested
     )
-    family = np.array([null.excess(one.scorer) for null, one in zip(nulls, tested, strict=True)])
+    family = [_Trial.of(one.scorer, null) for one, null in zip(tested, nulls, strict=True)]
     controls = _controls(family, runs, permutations, seed)
-    for one, excess, p_value, bar in zip(tested, family, *max_null(family, ALPHA), strict=True):
-        chance = float(auroc(one.scores, one.runs.failed) - excess[0])
-        test = NullTest(
-            p_value=float(p_value), auroc_by_chance=chance, auroc_to_beat=chance + float(bar)
-        )
-        if p_value <= ALPHA:
+    for one, test in zip(tested, _tests(family), strict=True):
+        if test.p_value <= ALPHA:
             decision = Decision("OK" if one.detector.deployable else "OK_OFFLINE_ONLY", null=test)
         elif controls["planted"].beats_null:
             decision = Decision("NO_SKILL", null=test)
@@ -62,12 +58,44 @@ def decide(
     return decisions, controls
 
 
-def _controls(family: Floats, runs: Runs, permutations: int, seed: int) -> Controls:
+@dataclass(frozen=True)
+class _Trial:
+    """One scorer under its null."""
+
+    auroc: float
+    excess: Floats
+    """On the real grades, then on each shuffle."""
+    group_error: GroupError | None
+
+    @classmethod
+    def of(cls, scorer: Scorer, null: PermutationNull) -> "_Trial":
+        return cls(null.auroc(scorer), null.excess(scorer), null.group_error(scorer))
+
+
+def _tests(family: list[_Trial]) -> list[NullTest]:
+    """An excess must beat the shuffles, and its interval over groups must lie above zero."""
+    tests, excesses = [], np.array([trial.excess for trial in family])
+    for trial, p_value, bar in zip(family, *max_null(excesses, ALPHA), strict=True):
+        excess = float(trial.excess[0])
+        if error := trial.group_error:
+            p_value = max(p_value, min(2 * error.p_above(excess), 1))
+            bar = max(bar, error.half_width)
+        chance = trial.auroc - excess
+        tests.append(
+            NullTest(
+                p_value=float(p_value), auroc_by_chance=chance, auroc_to_beat=chance + float(bar)
+            )
+        )
+    return tests
+
+
+def _controls(family: list[_Trial], runs: Runs, permutations: int, seed: int) -> Controls:
     """Each control is judged as one more detector would be."""
     null = PermutationNull.of(runs, True, permutations, seed)
 
     def control(scorer: Scorer) -> Control:
-        p_value = float(max_null(np.vstack([family, null.excess(scorer)]), ALPHA)[0][-1])
-        return Control(auroc=null.auroc(scorer), p_value=p_value, beats_null=p_value <= ALPHA)
+        trial = _Trial.of(scorer, null)
+        p_value = _tests([*family, trial])[-1].p_value
+        return Control(auroc=trial.auroc, p_value=p_value, beats_null=p_value <= ALPHA)
 
     return {"noise": control(noise(runs, seed)), "planted": control(planted(runs, seed))}

@@ -25,10 +25,20 @@ def _alarm_cells(found: DetectorResult | AlarmMetrics) -> list[str]:
     return [*(share.show(percent) for share in shares), steps]
 
 
+def _thresholds(row: ScoredDetector) -> str:
+    if row.threshold is None:
+        return "n/a"
+    if len(row.threshold_by_model) == 1:
+        return f"{row.threshold:.4g}"
+    return ", ".join(
+        f"{model}: {row.threshold if own is None else own:.4g}"
+        for model, own in row.threshold_by_model.items()
+    )
+
+
 def detectors(metrics: EscalationMetrics) -> Table:
     def cells(row: DetectorResult) -> list[str]:
-        limit = row.threshold if isinstance(row, ScoredDetector) else None
-        above = "n/a" if limit is None else f"{limit:.4g}"
+        above = _thresholds(row) if isinstance(row, ScoredDetector) else "n/a"
         return [row.detector, row.status, *_alarm_cells(row), above]
 
     unscored: dict[str, list[str]] = {}
@@ -79,9 +89,10 @@ def evidence(metrics: EscalationMetrics) -> Table:
             "Catch lead",
         ],
         [cells(row, row.null) for row in metrics.scored if row.null],
-        "The bar and p allow for trying every detector. For all but the baselines they also allow "
-        "for run length, so NO_SKILL there means nothing shown beyond it. Leads are paired, in "
-        "points, over the baseline with the higher AUROC.",
+        "The bar and p allow for trying every detector, and for repositories: telling a hard one "
+        "from an easy one raises the AUROC, but is no skill. For all but the baselines they also "
+        "allow for run length, so NO_SKILL there means nothing shown beyond it. Leads are paired, "
+        "in points, over the baseline with the higher AUROC.",
     )
 
 

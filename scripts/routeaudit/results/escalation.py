@@ -87,6 +87,8 @@ class DetectorResult:
 class ScoredDetector(DetectorResult):
     threshold: float | None
     """Set on all the runs. None where too few of them pass."""
+    threshold_by_model: dict[str, float | None]
+    """None where too few of a model's runs pass, and it takes `threshold`."""
     roc: list[float]
     precision: list[float]
     by_rate: list[TunedAlarm]

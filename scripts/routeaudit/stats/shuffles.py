@@ -1,9 +1,13 @@
 """Permutation nulls that move whole clusters within strata, and correct for trying many scores."""
 
+from dataclasses import dataclass
+
 import numpy as np
+from scipy.linalg import orth
 from scipy.stats import rankdata
 
 from routeaudit.arrays import Bools, Floats, Ints
+from routeaudit.stats.groups import GroupError, Groups
 
 
 def shuffles(cluster: Ints, slot: Ints, stratum: Ints, permutations: int, seed: int) -> Ints:
@@ -21,15 +25,46 @@ def shuffles(cluster: Ints, slot: Ints, stratum: Ints, permutations: int, seed: 
     return np.asarray(units[starts[donors[:, cluster]] + slot])
 
 
-def excess_auroc(scores: Floats, labels: Bools, strata: Ints) -> Floats:
-    """The AUROC, less its mean over all shuffles of the labels within strata. On the last axis."""
-    order = np.argsort(strata)
-    _, starts, sizes = np.unique(strata[order], return_index=True, return_counts=True)
-    truth = labels[..., order]
-    rates = np.add.reduceat(truth, starts, axis=-1, dtype=float) / sizes
-    surprise: Floats = truth - np.repeat(rates, sizes, axis=-1)
-    pairs = truth.sum(axis=-1) * (~truth).sum(axis=-1)
-    return np.asarray((rankdata(scores, axis=-1)[..., order] * surprise).sum(axis=-1) / pairs)
+@dataclass(frozen=True)
+class Nuisance:
+    """What a score gets no credit for knowing: each unit's stratum, and its covariates."""
+
+    strata: Ints
+    covariates: Floats
+    """As (covariates, units)."""
+
+    def removed(self, values: Floats | Bools) -> Floats:
+        """The residuals of a least-squares fit, along the last axis."""
+        centred, basis = self._centred(values), orth(self._centred(self.covariates).round(12).T)
+        return np.asarray(centred - centred @ basis @ basis.T)
+
+    def _centred(self, values: Floats | Bools) -> Floats:
+        _, stratum, sizes = np.unique(self.strata, return_inverse=True, return_counts=True)
+        ordered, starts = values[..., np.argsort(stratum)], sizes.cumsum() - sizes
+        means = np.add.reduceat(ordered, starts, axis=-1, dtype=float) / sizes
+        return np.asarray(values - means[..., stratum])
+
+
+def excess_auroc(scores: Floats, labels: Bools, nuisance: Nuisance) -> Floats:
+    """The AUROC, less what the nuisance explains. On the last axis.
+
+    Without covariates, that is its mean over all shuffles of the labels within strata.
+    """
+    pairs = labels.sum(axis=-1) * (~labels).sum(axis=-1)
+    return np.asarray((rankdata(scores, axis=-1) * nuisance.removed(labels)).sum(axis=-1) / pairs)
+
+
+def excess_error(
+    scores: Floats, labels: Bools, nuisance: Nuisance, groups: Groups
+) -> GroupError | None:
+    """Of `excess_auroc`, with groups as the unit. A shuffle can't show how groups differ."""
+    surprise = nuisance.removed(labels).round(12)
+    if not surprise.any():
+        return None
+    ranks = rankdata(scores).astype(float)
+    parts = nuisance.removed(ranks) * surprise / (labels.sum() * (~labels).sum())
+    shares = surprise**2 / (surprise**2).sum()
+    return groups.error(parts - parts.sum() * shares, shares)
 
 
 def max_null(statistics: Floats, alpha: float) -> tuple[Floats, Floats]:

@@ -55,6 +55,8 @@ def caveat(metrics: EscalationMetrics, rows: list[ScoredDetector]) -> str | None
     notes += [f"{row.detector} covers only {count(row.runs, 'run')}." for row in fewer]
     if metrics.verdict.status == "INSUFFICIENT_DATA":
         notes.insert(0, "Too little data for a verdict: these curves may be chance.")
+    elif metrics.verdict.status == "NO_SKILL":
+        notes.insert(0, "No detector is shown to have skill: chance, or repositories, can do this.")
     return " ".join(notes) or None
 
 

@@ -51,8 +51,8 @@ def draw(metrics: EscalationMetrics) -> Chart:
             "A run's score is its highest before its last step. Higher curves are better, and "
             "dashed ones are the baselines.",
             "The band holds 95% of the learned detector's curves once grades are shuffled among "
-            "runs of about one length. It can lie above the thin line of pure chance, because "
-            "length itself tells something.",
+            "runs of one repository and about one length. It can lie above the thin line of pure "
+            "chance, because length and the repository themselves tell something.",
         ],
         limits=["The band is pointwise. A status comes from the whole curve's area."],
         counts=common.counts(metrics),

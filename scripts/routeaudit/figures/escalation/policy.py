@@ -42,9 +42,12 @@ def draw(metrics: EscalationMetrics) -> Chart:
         common.legend(canvas, axes)
 
     unsettled = f"{count(alarm.handovers, 'hand-over')} can't settle whether the alarm pays."
+    rival = "a random pick at that cost"
+    if policies.strong.cost.point <= alarm.cost.point:
+        rival = "starting with the strong model, which costs no more"
     return Chart(
         claim=f"Handing over on an alarm solves {percent(alarm.pass_rate.point)}: "
-        f"{alarm.over_mix.show(points)} points against a random pick at that cost",
+        f"{alarm.over_mix.show(points)} points against {rival}",
         sample=f"{count(handover.runs, 'run')} of {short(handover.model)}, "
         f"{alarm.handovers:,} handed to {short(handover.strong_model)} · 95% intervals",
         caveat=unsettled if handover.status == "UNDECIDED" else None,
