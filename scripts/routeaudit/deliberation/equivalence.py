@@ -11,7 +11,7 @@ import polars as pl
 from routeaudit.answers import AnswerFormat, compare_all, extract, extract_reference
 from routeaudit.deliberation.compared import ComparedAnswers
 from routeaudit.files import digest
-from routeaudit.tables.candidates import BLOCK, RUN
+from routeaudit.tables.candidates import BLOCK, RUN, shares
 
 PAIR = ["left", "right"]
 SPEECH = ["spoken", "spoken_correct", "spoken_equivalent"]
@@ -61,8 +61,10 @@ def _extracted(
 
 def _with_roles(polls: pl.DataFrame) -> pl.DataFrame:
     """`chosen` is a row's share of its block's selection, and `speaks` its share of the speech."""
-    confidence = pl.col("confidence").fill_null(-1)
-    top = (confidence == confidence.max().over("block")).cast(pl.Float64)
+    # One agent's file may be in percent, and another's on 0..1.
+    scale = pl.when(pl.col("confidence").max().over("file") > 1).then(100.0).otherwise(1.0)
+    polls = polls.with_columns(rank=shares(polls.with_columns(scale=scale)).fill_null(-1))
+    top = (pl.col("rank") == pl.col("rank").max().over("block")).cast(pl.Float64)
     selected = pl.col("selected").cast(pl.Float64)
     filled = pl.col(SPEECH).cast(pl.String).str.strip_chars() != ""
     spoke = pl.any_horizontal(filled).fill_null(False)
@@ -72,6 +74,7 @@ def _with_roles(polls: pl.DataFrame) -> pl.DataFrame:
         .with_columns(top=top)
         .with_columns(chosen=selected.fill_null(pl.col("top") / pl.col("top").sum().over("block")))
         .with_columns(speaks=pl.when(lone_speech).then("spoke").otherwise("chosen"))
+        .drop("rank")
     )
 
 

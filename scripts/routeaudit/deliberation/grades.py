@@ -4,6 +4,7 @@ import polars as pl
 
 from routeaudit.deliberation.compared import ComparedAnswers
 from routeaudit.errors import InputError
+from routeaudit.tables.candidates import shares
 from routeaudit.tables.columns import refuse
 
 GRADES = ["correct", "spoken_correct", "spoken_equivalent"]
@@ -78,4 +79,4 @@ def as_shares(polls: pl.DataFrame, scale: float | None) -> pl.DataFrame:
         lambda row: f"confidence is {row['confidence']:g}, on a scale up to {row['scale']:g}",
         f"Correct it. Or: {remedy}",
     )
-    return polls.with_columns(stated / pl.col("scale"))
+    return polls.with_columns(shares(polls))

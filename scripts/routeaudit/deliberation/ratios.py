@@ -71,7 +71,7 @@ def routing() -> dict[str, Ratio]:
         ),
         "mcr": Ratio(
             (CORRECT == 0) & (right > 0),
-            CHOSEN * (options > 1),
+            CHOSEN * (VALID & (options > 1)),
             "blocks with a valid selection and a valid alternative",
         ),
         "pcca": Ratio(
@@ -103,7 +103,7 @@ def validity() -> dict[str, Ratio]:
 def calibration(confidence: pl.Expr = CONFIDENCE) -> dict[str, Ratio]:
     over = "valid candidates with a confidence"
     return {
-        "accuracy": Ratio(CORRECT, SCORED, over, "id"),
+        "accuracy": Ratio(CORRECT, VALID, "valid candidates", "id"),
         "mean_confidence": Ratio(confidence, SCORED, over, "id"),
         "overconfidence": Ratio(confidence - CORRECT, SCORED, over, "id", signed=True),
         "brier": Ratio((confidence - CORRECT) ** 2, SCORED, over, "id"),

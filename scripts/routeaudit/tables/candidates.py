@@ -49,6 +49,12 @@ RUN_SCHEMA = (
 )
 
 
+def shares(polls: pl.DataFrame) -> pl.Series:
+    """Confidence over `scale`. Polars may multiply by the reciprocal, which would split ties."""
+    stated, scale = (polls[name].to_numpy() for name in ("confidence", "scale"))
+    return pl.Series("confidence", stated / scale, nan_to_null=True)
+
+
 def spread(table: pl.DataFrame, columns: list[str], key: list[str], unit: str) -> pl.DataFrame:
     """Fill each column over the rows that share a key. Those that give it must agree."""
     for name in columns:
