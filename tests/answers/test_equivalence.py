@@ -118,6 +118,7 @@ DIFFERENT = pairs(r"""
     2(3) ~ 5
     5 million ~ 5
     B ~ C
+    B ~ C) 42
     yes ~ no
     n+1 ~ n+2
     (-1)^n ~ 1
@@ -185,6 +186,8 @@ UNDECIDED = pairs(r"""
     \log 2 ~ \ln 2
     5!! ~ 15
     a circle ~ 3
+    B ~ 42
+    (C) ~ (1, 2)
     n + 1 ~ k + 1
 """)
 

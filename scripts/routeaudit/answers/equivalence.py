@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from routeaudit.answers.forms import Form, Option, Quantity
 from routeaudit.answers.matching import Matcher
 from routeaudit.answers.notation import squeezed, tidy
 from routeaudit.answers.reading import read
@@ -58,6 +59,8 @@ def compare(a: str, b: str) -> Comparison:
         equal = Matcher(value).same(read(a), read(b))
     except TimeoutError:
         equal = None
+    if equal is False and _is_letter_and_content(read(a), read(b)):
+        equal = None
     return Comparison(equal, "symbolic" if "symbolic" in paths else "numeric" if paths else "exact")
 
 
@@ -66,6 +69,16 @@ def compare_all(pairs: Iterable[tuple[str, str]]) -> list[Comparison]:
     ordered = [(a, b) if a <= b else (b, a) for a, b in pairs]
     results = {pair: compare(*pair) for pair in sorted(set(ordered))}
     return [results[pair] for pair in ordered]
+
+
+def _is_letter_and_content(*forms: Form) -> bool:
+    """`B` may be the option whose content is `42`."""
+    texts = [form.text if isinstance(form, Quantity) else "" for form in forms]
+    lettered = [
+        isinstance(form, Option) or bool(re.fullmatch("[a-zA-Z]", text))
+        for form, text in zip(forms, texts, strict=True)
+    ]
+    return any(re.fullmatch("[A-J]", text) for text in texts) and not all(lettered)
 
 
 def _brackets(text: str) -> int:
