@@ -24,6 +24,8 @@ PLANTED = {
     # The mean distance of confidence from 0.5, over its three levels.
     "ece": (0.1 + 0.15 + 0.4) / 3,
     "ece_calibrated": 0,
+    "auroc_calibrated": 0.5,
+    "gain_calibrated": 0,
 }
 
 

@@ -144,6 +144,7 @@ def calibration(polls):
         "brier": mean((p["confidence"] / 100 - right(p)) ** 2 for p in stated),
         "auroc": mean(outbids(stated)),
         "ece": calibration_error(stated, lambda poll: None),
+        "ece_within_models": calibration_error(stated, lambda poll: poll["agent"]),
     }
     found = {name: (value, len(stated)) for name, value in over_stated.items()}
     return found | {"accuracy": (mean(map(right, valid)), len(valid))}

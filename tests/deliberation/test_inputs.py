@@ -137,3 +137,15 @@ def test_rs_blank_is_no_answer_unless_a_reference_says_so(audited):
     assert audited(table.format("NA")) == audited(table.format(""))
     namibia = audited(table.format("NA").replace("4", "NA"))["settings"][0]["metrics"]
     assert (namibia["accuracy"]["value"], namibia["accuracy"]["n"]) == (1, 2)
+
+
+def test_the_card_counts_the_problems_of_each_source(audited):
+    header = f"{GRADED},source"
+    flat = audited(f"{header}\np,A,1,1,exam\np,B,1,0,\nq,A,1,1,exam\nr,A,1,1,book\ns,A,1,1,")
+    assert "['exam', '2']" in repr(section(audited.result))
+    logged = audited(trace(source="exam", turns=turn()), "log.jsonl")
+    of_polls = audited(f"{header}\np,A,1,1,cache\np,B,1,0,live")
+
+    assert flat["cards"][0]["sources"] == {"exam": 2, "(not stated)": 1, "book": 1}
+    assert logged["cards"][0]["sources"] == {"exam": 1}
+    assert "sources" in of_polls["cards"][0]["unavailable"]

@@ -38,10 +38,11 @@ def test_intervals_cover_the_planted_values_as_often_as_they_claim(audited):
 
     settings = audited(lines(traces), "log.jsonl")["settings"]
 
-    hits = [
-        covers(s["metrics"][name], truth, 1) for s in settings for name, truth in planted.items()
-    ]
-    assert 0.88 <= np.mean(hits) < 1
+    def coverage(stretch):
+        found = [(s["metrics"][name], truth) for s in settings for name, truth in planted.items()]
+        return np.mean([covers(estimate, truth, stretch) for estimate, truth in found])
+
+    assert coverage(0.5) < 0.88 <= coverage(1)
 
 
 @pytest.mark.parametrize(("name", "routes"), [("sim-insightful", "PASS"), ("sim-bluffer", "FAIL")])

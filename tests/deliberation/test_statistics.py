@@ -1,11 +1,14 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 from scipy.special import expit
 from scipy.stats import t
 
+from routeaudit.deliberation.crossfit import FIT_NOISE
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.calibration import Isotonic, bin_of, ece_estimate
+from routeaudit.stats.calibration import Isotonic, bin_of, ece_estimate, ece_range
 from routeaudit.stats.regression import firth_logit, odds_ratios
 
 
@@ -34,9 +37,23 @@ def test_the_ece_interval_of_a_cross_fitted_map_reaches_zero():
         mapped = np.empty(600)
         for held in (folds == fold for fold in range(5)):
             mapped[held] = Isotonic.fit(confidence[~held], correct[~held])(confidence[held])
-        lows.append([ece_estimate(bootstrap, mapped, correct, n).low for n in (np.inf, 0.8)])
+        lows.append([ece_estimate(bootstrap, mapped, correct, by).low for by in (1, FIT_NOISE)])
     held_fixed, with_the_fit = (np.array(lows) == 0).mean(axis=0)
     assert held_fixed < 0.94 <= with_the_fit
+
+
+def test_the_range_of_the_ece_holds_every_way_to_settle_its_open_grades():
+    rng, bootstrap = np.random.default_rng(0), Bootstrap(40, 10, 0)
+    confidence, correct = rng.choice([0.15, 0.55, 0.65, 0.95], 40), rng.integers(0, 2, 40) * 1.0
+    settled = [
+        ece_estimate(bootstrap, confidence, np.append(way, correct[6:])).value
+        for way in product([0, 1], repeat=6)
+    ]
+
+    lowest, highest = ece_range(confidence, np.append([np.nan] * 6, correct[6:]))
+
+    assert highest == pytest.approx(max(settled))
+    assert min(settled) - 2 / 40 <= lowest <= min(settled) + 1e-12
 
 
 def test_a_few_sure_hits_do_not_prove_calibration():

@@ -1,5 +1,9 @@
+import json
+
 import polars as pl
 import pytest
+
+from routeaudit.report.deliberation import section
 
 # Forty problems where confidence routes well, and sixty whose top answer no rule can compare.
 SETTLED = [f"s{n},A,0.9,7,7\ns{n},B,0.2,8,7" for n in range(40)]
@@ -42,3 +46,30 @@ def test_judges_settle_by_majority_and_each_is_reported(audited, tmp_path):
     assert agreement["agreement"] == pytest.approx(40 / 60)
     # By chance they would agree on 5/6 × 1/2 + 1/6 × 1/2 of the pairs.
     assert agreement["kappa"] == pytest.approx((40 / 60 - 1 / 2) / (1 - 1 / 2))
+    assert (agreement["alone_equal"], agreement["more_lenient"]) == ([20, 0], "kind")
+    assert results["cards"][0]["answers"]["agreement"] == [agreement]
+    assert repr(section(audited.result)).count("kind: 20, strict: 0") == 2
+
+
+def test_a_confident_blank_does_not_narrow_the_bounds_on_routing(audited):
+    blanks = [f"o{n},C,1,,all primes" for n in range(60)]
+
+    (setting,) = audited("\n".join([POLLS, *blanks]))["settings"]
+
+    assert setting["bounds"]["gain_argmax"] == pytest.approx([-0.1, 0.2])
+
+
+def test_undecided_final_answers_cannot_make_an_arm_look_worse(audited):
+    def experiment(**finals):
+        traces = [
+            {"format": 1, "problem": n, "arm": arm, "reference": "New York", "final": final}
+            for n in range(100)
+            for arm, final in finals.items()
+        ]
+        return audited("\n".join(map(json.dumps, traces)), "log.jsonl")["experiments"][0]["rows"][1]
+
+    wordy, alike = experiment(argmax="New York", vote="NYC"), experiment(argmax="NYC", vote="NYC")
+
+    assert wordy["difference"]["value"] == -1 and wordy["difference"]["high"] >= 0
+    assert wordy["pass_rate"]["high"] == 1
+    assert alike["difference"]["high"] < 0.05

@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from routeaudit.deliberation.verdicts import MIN_CLUSTERS
+from routeaudit.deliberation.evidence import MIN_CLUSTERS
+from routeaudit.deliberation.measures import bootstrap_of
 from routeaudit.results.deliberation import (
     ArmResult,
     Experiment,
     Setting,
 )
 from routeaudit.results.estimate import Estimate
-from routeaudit.stats.bootstrap import Bootstrap
 
 
 def with_outcomes(traces: pl.DataFrame) -> pl.DataFrame:
@@ -40,12 +40,18 @@ def compare_arms(
     )
 
 
+def _spanning(estimates: list[Estimate]) -> Estimate:
+    """The first, with an interval that holds the others' too."""
+    ends = [end for estimate in estimates for end in estimate.ends]
+    return Estimate.of(estimates[0].point, min(ends), max(ends), estimates[0].n)
+
+
 def _results(
     by_arm: dict[str, pl.DataFrame], baseline: str, resamples: int, seed: int
 ) -> list[ArmResult]:
-    """Only an answer shown to be right passes, so an undecided one leaves room above the rate."""
+    """An undecided answer doesn't pass, but the intervals hold whichever way it falls."""
     base = by_arm[baseline]
-    problems, bootstrap = len(base), Bootstrap(base["unit"].to_numpy(), resamples, seed)
+    problems, bootstrap = len(base), bootstrap_of(base, resamples, seed)
 
     def usage(rows: pl.DataFrame, name: str) -> Estimate:
         if rows[name].has_nulls():
@@ -54,13 +60,18 @@ def _results(
 
     def result(arm: str, rows: pl.DataFrame) -> ArmResult:
         passed, control = (np.asarray(table["passed"].fill_null(0)) for table in (rows, base))
+        own, its = (table["passed"].is_null().to_numpy() for table in (rows, base))
+        # One undecided answer that both arms gave is right for both, or for neither.
+        apart = ~(own & its & rows["final"].eq_missing(base["final"]).to_numpy())
+        gap = passed - control
+        gaps = bootstrap.differences([gap, gap + (own & apart), gap - (its & apart)])
         tokens = Estimate.undefined("the tokens of both arms are needed", problems)
         if not (rows["tokens"].has_nulls() or base["tokens"].has_nulls()):
             tokens = bootstrap.mean(rows["tokens"].to_numpy(), base["tokens"].to_numpy())
         return ArmResult(
             arm=arm,
-            pass_rate=bootstrap.rate(passed),
-            difference=None if arm == baseline else bootstrap.difference(passed - control),
+            pass_rate=_spanning(bootstrap.rates([passed, passed + own])),
+            difference=None if arm == baseline else _spanning(gaps),
             undecided=rows["passed"].null_count(),
             relative_tokens=tokens,
             tokens=usage(rows, "tokens"),

@@ -1,6 +1,7 @@
 """The Trace-Audit Card: what was measured, over what, and what couldn't be."""
 
 import json
+from dataclasses import fields
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from routeaudit.results.deliberation import (
     CardAnswers,
     CardMetric,
     CardUncertainty,
+    ModelStanding,
     Protocol,
     SettingAudit,
     WorkedPoll,
@@ -25,6 +27,7 @@ PROTOCOL = (
     "prompts train_data_overlap"
 )
 _WORKED_BLOCKS = 6
+_NO_SOURCE = "(not stated)"
 
 
 def describe_protocol(
@@ -54,6 +57,7 @@ def card(setting: SettingAudit, settings: Deliberation) -> Card:
         verdicts=setting.verdicts,
         protocol={key: value for key, value in setting.protocol.items() if value is not None},
         corpus=setting.counts,
+        sources=setting.sources,
         answers=CardAnswers(format=settings.answer_format, **vars(setting.equivalence)),
         uncertainty=CardUncertainty(
             intervals="95%, resampling clusters, or problems where there are none",
@@ -65,12 +69,37 @@ def card(setting: SettingAudit, settings: Deliberation) -> Card:
                 **vars(found),
                 over=over.get(name, over["brier"]),
                 if_undecided=setting.bounds.get(name),
+                caution=_caution(name, setting),
             )
             for name, found in setting.metrics.items()
             if found.value is not None
         },
+        calibration=[
+            ModelStanding(
+                **{field.name: getattr(one, field.name) for field in fields(ModelStanding)}
+            )
+            for one in setting.by_model
+        ],
+        recalibration=setting.recalibration,
         unavailable=_unavailable(setting),
     )
+
+
+def sources(traces: pl.DataFrame) -> dict[str, int]:
+    if not traces["source"].count():
+        return {}
+    counted = traces["source"].fill_null(_NO_SOURCE).value_counts()
+    return dict(counted.sort("count", "source", descending=[True, False]).iter_rows())
+
+
+def _caution(metric: str, setting: SettingAudit) -> str | None:
+    if metric in ("ece_calibrated", "ece_learned") and setting.flattened:
+        return "a flattened score has a small error too: see brier_skill"
+    if len(setting.by_model) > 1 and metric in ("ece", "overconfidence"):
+        return "pooled, so models' errors can cancel: see each model's"
+    if len(setting.by_model) > 1 and metric.startswith(("auroc_", "brier_calibrated")):
+        return "pooled, so it gains from telling the models apart: see brier_skill"
+    return None
 
 
 def _unavailable(setting: SettingAudit) -> dict[str, str]:
@@ -87,6 +116,8 @@ def _unavailable(setting: SettingAudit) -> dict[str, str]:
     }
     if not setting.tiers:
         reasons["tiers"] = "no problem has a `tier`"
+    if not setting.sources:
+        reasons["sources"] = "no problem has one `source`"
     return reasons
 
 

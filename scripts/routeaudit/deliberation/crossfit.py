@@ -15,6 +15,8 @@ FOLDS, MIN_PROBLEMS = 5, 10
 # A model with fewer graded candidates than this shares the whole pool's map.
 MIN_OWN_MAP = 50
 POOL = "*"
+# A held-out figure varies with its fit too, which saw all but one fold.
+FIT_NOISE = (1 + FOLDS / (FOLDS - 1)) ** 0.5
 _MOST_LEVELS = 20
 
 
@@ -32,20 +34,32 @@ def problem_folds(polls: pl.DataFrame, seed: int) -> Ints:
     return folds[problem]
 
 
-def fit_maps(polls: pl.DataFrame) -> dict[str, Isotonic]:
-    """The pool's map, and in a mixed pool each model's."""
+def _fitted_apart(polls: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """The pool's scored candidates, and in a mixed pool each model's."""
     scored = polls.filter(SCORED)
     models = scored.sort("model").partition_by("model")
     own = {rows["model"][0]: rows for rows in models if MIN_OWN_MAP <= len(rows) < len(scored)}
+    return {POOL: scored} | own
+
+
+def fit_maps(polls: pl.DataFrame) -> dict[str, Isotonic]:
     return {
         model: Isotonic.fit(rows["confidence"].to_numpy(), rows["correct"].to_numpy())
-        for model, rows in ({POOL: scored} | own).items()
+        for model, rows in _fitted_apart(polls).items()
+    }
+
+
+def _flat_maps(polls: pl.DataFrame) -> dict[str, Isotonic]:
+    """Maps that ignore the score, and give the accuracy."""
+    return {
+        model: Isotonic(np.zeros(1), rows["correct"].to_numpy().mean(keepdims=True))
+        for model, rows in _fitted_apart(polls).items()
     }
 
 
 def with_cross_fits(polls: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """Adds `calibrated` and `learned`, two held-out chances of being right. Null if too few."""
-    calibrated, learned = np.full((2, len(polls)), np.nan)
+    """Adds three held-out chances of being right, which are null if there are too few problems."""
+    calibrated, base_rate, learned = np.full((3, len(polls)), np.nan)
     graded = polls.filter(SCORED)
     if graded["trace"].n_unique() >= MIN_PROBLEMS:
         folds, x = problem_folds(polls, seed), _features(polls)
@@ -55,11 +69,13 @@ def with_cross_fits(polls: pl.DataFrame, seed: int) -> pl.DataFrame:
             held, training = folds == fold, slim.filter(folds != fold)
             if training.select(SCORED.any()).item():
                 calibrated[held] = _mapped(slim.filter(held), fit_maps(training))
+                base_rate[held] = _mapped(slim.filter(held).fill_null(0), _flat_maps(training))
                 coefficients = _ridge_logit(x[valid & ~held], correct[valid & ~held])
                 # Rounded, so that the last bits of one processor's sums split no tie.
                 learned[held] = expit(x[held] @ coefficients).round(10)
     return polls.with_columns(
         calibrated=pl.when(SCORED).then(pl.Series(calibrated, nan_to_null=True)),
+        base_rate=pl.when(VALID).then(pl.Series(base_rate, nan_to_null=True)),
         learned=pl.when(VALID).then(pl.Series(learned, nan_to_null=True)),
     )
 

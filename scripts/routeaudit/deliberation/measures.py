@@ -8,23 +8,28 @@ import polars as pl
 
 from routeaudit.arrays import Floats
 from routeaudit.deliberation import ratios, routers
-from routeaudit.deliberation.crossfit import FOLDS, MIN_PROBLEMS
+from routeaudit.deliberation.crossfit import FIT_NOISE, MIN_PROBLEMS
+from routeaudit.deliberation.evidence import MIN_CLUSTERS
 from routeaudit.deliberation.ratios import CORRECT, SCORED, Ratio
-from routeaudit.deliberation.verdicts import MIN_CLUSTERS
 from routeaudit.results.deliberation import (
     Counts,
     Metrics,
     ReliabilityBin,
     RiskAtThreshold,
+    Score,
 )
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.calibration import bin_of, ece_estimate
+from routeaudit.stats.groups import Groups
 from routeaudit.stats.ranking import auroc_estimate
 
 THRESHOLDS = np.linspace(0, 1, 21).round(2).tolist()
 ORACLE_NOISE = 0.1
+SCORES: dict[Score, str] = {"stated": "confidence", "calibrated": "calibrated"}
+_FITTED = ("calibrated", "learned", "best_model", "brier_skill")
 _TOO_FEW = f"cross-fitting takes {MIN_PROBLEMS} problems with a valid candidate"
+_ONE_MODEL = "the pool has one model"
 _NO_ANSWERS = "a vote takes each candidate's `answer`"
 _NO_SPEECH = "no public answer is on record: log `spoken`, or your own grades of it"
 _CORE = "cra hrwp mcr pcca ctr accuracy mean_confidence overconfidence brier divergence npcs"
@@ -34,12 +39,17 @@ def definitions() -> dict[str, Ratio]:
     return {
         **ratios.routing(),
         **routers.routers([*routers.SCORES]),
+        **routers.recalibrated_lead(),
         **routers.tie_rules(),
-        **ratios.calibration(),
-        "brier_calibrated": ratios.calibration(pl.col("calibrated"))["brier"],
+        **_calibration_definitions(),
         **ratios.commitment(),
         **ratios.validity(),
     }
+
+
+def _calibration_definitions() -> dict[str, Ratio]:
+    recalibrated = ratios.calibration(pl.col("calibrated"))["brier"]
+    return ratios.calibration() | {"brier_calibrated": recalibrated}
 
 
 def core_definitions() -> dict[str, Ratio]:
@@ -52,6 +62,24 @@ def core_table(polls: pl.DataFrame) -> pl.DataFrame:
     return routers.with_successes(ratios.prepared(polls), ["argmax", "random"])
 
 
+def bootstrap_of(rows: pl.DataFrame, resamples: int, seed: int) -> Bootstrap:
+    """Resampling alone is too sure of clusters that are few or uneven, so they are groups too."""
+    units = rows["unit"].to_numpy()
+    return Bootstrap(
+        units, resamples, seed, groups=Groups.of(units) if rows["cluster"].count() else None
+    )
+
+
+def _with_fit_noise(name: str, found: Estimate) -> Estimate:
+    """Resamples hold the fit fixed. The ECE's interval already allows for that."""
+    if not name.endswith(_FITTED) or name.startswith("ece") or found.low is None:
+        return found
+    signed = name.startswith(("gain", "lead", "brier_skill"))
+    ends = found.point + FIT_NOISE * (np.array(found.ends) - found.point)
+    low, high = ends.clip(-1 if signed else 0, 1)
+    return Estimate.of(found.point, low, high, found.n)
+
+
 @dataclass(frozen=True)
 class Sample:
     """Prepared polls, and the resamples of their clusters."""
@@ -61,7 +89,7 @@ class Sample:
 
     @classmethod
     def of(cls, polls: pl.DataFrame, resamples: int, seed: int) -> Self:
-        return cls(polls, Bootstrap(polls["unit"].to_numpy(), resamples, seed))
+        return cls(polls, bootstrap_of(polls, resamples, seed))
 
     def scores(self, column: str) -> tuple[Floats, Floats]:
         """A score and the grades, NaN wherever either is missing."""
@@ -78,22 +106,50 @@ class Sample:
             return dict.fromkeys(
                 ["auroc", "ece"], Estimate.undefined("no valid candidate has a confidence")
             )
-        fitted_on = np.inf if column == "confidence" else 1 - 1 / FOLDS
+        noise_factor = 1 if column == "confidence" else FIT_NOISE
         return {
             "auroc": auroc_estimate(self.bootstrap, score, correct),
-            "ece": ece_estimate(self.bootstrap, score, correct, fitted_on),
+            "ece": ece_estimate(self.bootstrap, score, correct, noise_factor),
         }
 
     def core(self) -> Metrics:
-        return self.estimates(core_definitions()) | self.quality("confidence")
+        return self.estimates(core_definitions()) | self._stated()
+
+    def calibration(self) -> Metrics:
+        found = self.estimates(_calibration_definitions()) | self.quality("confidence")
+        return self._with_held_out(found, ["calibrated"])
+
+    def _stated(self) -> Metrics:
+        """`ece_within_models` gives each model bins of its own, so that no two errors cancel."""
+        found, models = self.quality("confidence"), self.polls["judged_as"].rank("dense")
+        within = found["ece"]
+        if within.value is not None and models.n_unique() > 1:
+            scores = self.scores("confidence")
+            within = ece_estimate(self.bootstrap, *scores, within=models.to_numpy().astype(int))
+        return found | {"ece_within_models": within}
+
+    def _with_held_out(self, found: Metrics, columns: list[str]) -> Metrics:
+        for column in columns:
+            found |= {f"{name}_{column}": value for name, value in self.quality(column).items()}
+        found["brier_skill"] = self._brier_skill()
+        if self.polls["learned"].is_null().all():
+            found |= {
+                name: Estimate.undefined(_TOO_FEW) for name in found if name.endswith(_FITTED)
+            }
+        return {name: _with_fit_noise(name, value) for name, value in found.items()}
+
+    def _brier_skill(self) -> Estimate:
+        """The share of the squared error of quoting a model's accuracy that its map removes."""
+        (mapped, correct), (flat, _) = self.scores("calibrated"), self.scores("base_rate")
+        known = ~np.isnan(mapped)
+        own, plain = (np.where(known, (score - correct) ** 2, 0) for score in (mapped, flat))
+        return replace(self.bootstrap.mean(plain - own, plain), n=int(known.sum()))
 
     def everything(self) -> Metrics:
-        polls = self.polls
-        found = self.estimates(definitions()) | self.quality("confidence")
-        for column in ("calibrated", "learned"):
-            found |= {f"{name}_{column}": value for name, value in self.quality(column).items()}
+        polls, found = self.polls, self.estimates(definitions()) | self._stated()
+        found = self._with_held_out(found, ["calibrated", "learned"])
         unsupported = [
-            (polls["learned"].is_null().all(), ("calibrated", "learned"), _TOO_FEW),
+            (polls["model"].n_unique() == 1, ("best_model", "lead_calibrated"), _ONE_MODEL),
             (polls["votes"].is_null().all(), ("majority", "weighted_vote"), _NO_ANSWERS),
             (
                 polls["incumbent"].is_null().all(),
@@ -110,7 +166,10 @@ class Sample:
             }
         return found
 
-    def reliability(self, column: str) -> list[ReliabilityBin]:
+    def reliabilities(self) -> dict[Score, list[ReliabilityBin]]:
+        return {name: self._reliability(column) for name, column in SCORES.items()}
+
+    def _reliability(self, column: str) -> list[ReliabilityBin]:
         score, correct = self.scores(column)
         bins = np.where(np.isnan(score), -1, bin_of(np.nan_to_num(score)))
         return [

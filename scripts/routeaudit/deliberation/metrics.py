@@ -47,7 +47,7 @@ def audit(
     }
     links = answers.links.filter(pl.col("fact") != "final_correct").join(decided, "number")
 
-    audited, experiments = [], []
+    audited, experiments, tries = [], [], polls.n_unique(SETTING)
     for runs in with_outcomes(traces).partition_by(SETTING):
         key = runs.select(SETTING).row(0, named=True)
         name = " on ".join(part for part in key.values() if part != UNNAMED) or UNNAMED
@@ -56,8 +56,10 @@ def audit(
             experiments.append(compare_arms(setting, runs, settings.arm, settings.resamples, seed))
         if not (own := polls.filter(**key)).is_empty():
             by_judge = {judge: rows.filter(**key) for judge, rows in alone.items()}
-            equivalence = undecided.equivalence(own, links, judges)
-            audited.append(audit_setting(setting, own, by_judge, runs, equivalence, settings, seed))
+            equivalence = undecided.equivalence(own, links, verdicts)
+            audited.append(
+                audit_setting(setting, own, by_judge, runs, equivalence, tries, settings, seed)
+            )
 
     warnings = _warnings(polls, traces, unmatched) + skipped + remarks
     if traces.is_empty():

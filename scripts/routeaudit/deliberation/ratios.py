@@ -12,7 +12,7 @@ from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
 
 CONFIDENCE, CORRECT, CHOSEN = pl.col("confidence"), pl.col("correct"), pl.col("chosen")
-VALID, SPEAKS = pl.col("valid"), pl.col("speaks")
+VALID, SPEAKS, JUDGED_AS = pl.col("valid"), pl.col("speaks"), pl.col("judged_as")
 SCORED = VALID & CONFIDENCE.is_not_null()
 DIVERGED = 1 - pl.col("spoken_equivalent")
 SHIFT = pl.col("spoken_correct") - CORRECT

@@ -13,6 +13,7 @@ SCORES = {
     "majority": pl.col("votes"),
     "weighted_vote": pl.col("weighted_votes"),
     "calibrated": pl.col("calibrated"),
+    "best_model": pl.col("base_rate").round(12),
     "learned": pl.col("learned").round(12),
     "oracle": CORRECT,
 }
@@ -44,6 +45,12 @@ def routers(names: list[str]) -> dict[str, Ratio]:
         for name in names
         if name != "random"
     }
+
+
+def recalibrated_lead() -> dict[str, Ratio]:
+    """Maps that only flatten each model's score route to the best model, and so beat chance."""
+    lead = pl.col("router_calibrated") - pl.col("router_best_model")
+    return {"lead_calibrated": Ratio(lead, pl.col("first"), ROUTABLE, signed=True)}
 
 
 def tie_rules() -> dict[str, Ratio]:

@@ -3,20 +3,25 @@
 import polars as pl
 
 from routeaudit.config.deliberation import Deliberation
-from routeaudit.deliberation import card, ratios, routers, undecided, verdicts
+from routeaudit.deliberation import (
+    calibration,
+    card,
+    probability,
+    ratios,
+    routers,
+    undecided,
+    verdicts,
+)
 from routeaudit.deliberation.crossfit import fit_maps, with_cross_fits
-from routeaudit.deliberation.measures import Sample, core_table
+from routeaudit.deliberation.measures import SCORES, Sample, core_table
 from routeaudit.deliberation.regressions import regressions, tier_level
 from routeaudit.results.deliberation import (
     CalibrationMap,
     Equivalence,
-    Score,
     Setting,
     SettingAudit,
     Tier,
 )
-
-SCORES: dict[Score, str] = {"stated": "confidence", "calibrated": "calibrated"}
 
 
 def audit_setting(
@@ -25,34 +30,48 @@ def audit_setting(
     by_judge: dict[str, pl.DataFrame],
     traces: pl.DataFrame,
     equivalence: Equivalence,
+    tries: int,
     settings: Deliberation,
     seed: int,
 ) -> SettingAudit:
-    """`graded` holds one arm's polls, and `by_judge` the same, graded by each judge alone."""
-    arm = graded["arm"][0]
+    """`graded` holds one arm's polls, and `by_judge` the same, graded by each judge alone.
+
+    `tries` is the number of settings in the study, which each verdict allows for.
+    """
+    arm, graded = graded["arm"][0], calibration.with_judged_models(graded)
     traces = traces.filter(arm=arm)
     polls = with_cross_fits(ratios.prepared(graded), seed)
     polls = routers.with_successes(polls, [*routers.SCORES])
     sample = Sample.of(polls, settings.resamples, seed)
     maps = fit_maps(polls) if polls["calibrated"].is_not_null().any() else {}
-    evidence = verdicts.Evidence(
-        sample.everything(), undecided.bounds(graded), _informative_clusters(polls), sample.small
+    findings = verdicts.Findings(
+        metrics=sample.everything(),
+        bounds=undecided.bounds(graded),
+        informative_clusters=_informative_clusters(polls),
+        by_model=calibration.by_model(sample, graded, settings, tries, seed),
+        small=sample.small,
+        tries=tries,
     )
     return SettingAudit(
         **vars(setting),
         arm=arm,
         equivalence=equivalence,
-        verdicts=verdicts.decide(evidence, settings),
+        verdicts=verdicts.decide(findings, settings),
         counts=sample.counts(),
-        small=evidence.small,
-        metrics=evidence.metrics,
-        bounds=evidence.bounds,
-        informative_clusters=evidence.informative_clusters,
+        sources=card.sources(traces.join(polls, "trace", "semi")),
+        small=findings.small,
+        metrics=findings.metrics,
+        bounds=findings.bounds,
+        informative_clusters=findings.informative_clusters,
+        by_model=findings.by_model,
+        recalibration=probability.recalibration(findings.by_model, len(findings.by_model)) or None,
         by_judge={
-            judge: Sample(core_table(table), sample.bootstrap).core()
-            for judge, table in by_judge.items()
+            judge: Sample(
+                core_table(rows.with_columns(graded["judged_as"])), sample.bootstrap
+            ).core()
+            for judge, rows in by_judge.items()
         },
-        reliability={name: sample.reliability(column) for name, column in SCORES.items()},
+        reliability=sample.reliabilities(),
         risk_coverage={name: sample.risk_coverage(column) for name, column in SCORES.items()},
         maps={
             model: CalibrationMap(

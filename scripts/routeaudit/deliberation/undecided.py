@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import polars as pl
+from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
 from routeaudit.deliberation import ratios
@@ -14,10 +15,14 @@ from routeaudit.results.deliberation import (
     Equivalence,
     JudgeAgreement,
 )
-from routeaudit.stats.calibration import ece
+from routeaudit.stats.calibration import ece_range
+from routeaudit.stats.noninferiority import ALPHA
 from routeaudit.stats.ranking import auroc
 
-_TOP, _SURE = pl.col("top") == 1, pl.col("confidence").fill_null(0) > 0.5
+# The routers pass over a candidate with no answer, however confident it is.
+_RANK = pl.when(pl.col("correct").is_not_null()).then(pl.col("confidence").fill_null(-1))
+_TOP = (_RANK.max().over("block") == _RANK).fill_null(False)
+_SURE = pl.col("confidence").fill_null(0) > 0.5
 # Ways to settle `correct`, `spoken_correct` and `spoken_equivalent`, each the worst for something.
 _EXTREMES: list[tuple[pl.Expr | bool, bool, bool]] = [
     (True, True, True),
@@ -46,14 +51,19 @@ def settled(pairs: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
 
 
 def agreement(verdicts: pl.DataFrame) -> list[JudgeAgreement]:
-    """Each two judges' agreement and Cohen's kappa, on the pairs that both decided."""
+    """How far each two judges agree, and which way they differ, on the pairs that both decided."""
     judges = verdicts.drop_nulls("equal").sort("judge").partition_by("judge")
     rows = []
     for one, other in combinations(judges, 2):
         both = one.join(other, "pair").select("equal", "equal_right").to_numpy().astype(bool)
+        names = one["judge"][0], other["judge"][0]
+        first, second = (both & ~both[:, ::-1]).sum(axis=0).tolist()
+        leans = first != second and binomtest(first, first + second).pvalue <= ALPHA
         rows.append(
             JudgeAgreement(
-                judges=(one["judge"][0], other["judge"][0]),
+                judges=names,
+                alone_equal=(first, second),
+                more_lenient=names[second > first] if leans else None,
                 n=len(both),
                 agreement=float((both[:, 0] == both[:, 1]).mean()) if len(both) else None,
                 # Where all verdicts are the same, chance alone would agree as well.
@@ -63,13 +73,15 @@ def agreement(verdicts: pl.DataFrame) -> list[JudgeAgreement]:
     return rows
 
 
-def equivalence(polls: pl.DataFrame, links: pl.DataFrame, judges: list[str]) -> Equivalence:
+def equivalence(polls: pl.DataFrame, links: pl.DataFrame, verdicts: pl.DataFrame) -> Equivalence:
     """How these polls' answers were compared. Each link has the `path` that settled it."""
-    paths = links.join(polls, "id", "semi").unique("number").group_by("path").len()
+    pairs = links.join(polls, "id", "semi").unique("number")
+    paths = pairs.group_by("path").len()
     return Equivalence(
         pairs_by_path=dict(paths.sort("path").iter_rows()),
         undecided_grades=open_grades(polls),
-        judges=judges,
+        judges=verdicts["judge"].unique().sort().to_list(),
+        agreement=agreement(verdicts.join(pairs, "pair", "semi")),
     )
 
 
@@ -94,15 +106,24 @@ def bounds(polls: pl.DataFrame) -> Bounds:
         )
     names = dict.fromkeys(name for values in found for name in values)
     spans = {name: [values[name] for values in found if name in values] for name in names}
+    spans["ece"] = [*(ece_bounds(polls) or [0])]
     return {name: (min(span), max(span)) for name, span in spans.items() if np.ptp(span) > 1e-12}
+
+
+def ece_bounds(polls: pl.DataFrame) -> tuple[float, float] | None:
+    confidence, correct = polls.select("confidence", "correct").drop_nulls().to_numpy().T
+    decided = ~np.isnan(correct)
+    if decided.all():
+        return None
+    ends = [*ece_range(confidence, correct)]
+    ends += ece_range(confidence[decided], correct[decided]) if decided.any() else ()
+    return min(ends), max(ends)
 
 
 def _point_values(polls: pl.DataFrame) -> dict[str, float]:
     table = core_table(polls)
     found = ratios.values(table, core_definitions())
     confidence, correct = table.filter(ratios.SCORED).select("confidence", "correct").to_numpy().T
-    if len(correct):
-        found["ece"] = ece(confidence, correct)
-        if np.ptp(correct):
-            found["auroc"] = float(auroc(confidence, correct))
+    if len(correct) and np.ptp(correct):
+        found["auroc"] = float(auroc(confidence, correct))
     return found

@@ -42,7 +42,7 @@ def read_traces(sources: list[Source], made: list[Path]) -> Tables:
         raise InputError(logs[0], "there are no traces", "Write one JSON object on each line.")
     tables.check(polls, traces)
     traces = tables.spread(traces, OF_PROBLEM, PROBLEM, "problem").sort(RUN)
-    polls = tables.spread(polls, ["incumbent"], BLOCK, "turn").drop(*OF_PROBLEM, *OF_RUN)
+    polls = tables.spread(polls, ["incumbent"], BLOCK, "turn").drop(*OF_PROBLEM, *OF_RUN, "source")
     # Without a `position`, names set the order, so that the order of the rows changes nothing.
     polls = polls.sort(*BLOCK, "position", "agent")
     return polls.with_columns(model=pl.coalesce("model", "agent")), traces
@@ -67,6 +67,9 @@ def _read_flat_tables(sources: list[Source]) -> Tables:
     """Together, since each agent may have a file of its own."""
     polls = pl.concat(map(_flat_table, sources))
     polls = tables.spread(polls, [*OF_PROBLEM, *OF_RUN], PROBLEM, "problem")
+    # A `source` that differs within a problem is about something else, such as the poll.
+    named = pl.col("source").drop_nulls()
+    polls = polls.with_columns(pl.when(named.n_unique() == 1).then(named.first()).over(PROBLEM))
     return polls, _conform(polls.unique(RUN, keep="first", maintain_order=True), tables.RUN_SCHEMA)
 
 
@@ -102,7 +105,7 @@ def _read_log(path: Path) -> Tables:
         except ValueError as error:
             remedy = "Mend or remove the line: docs/deliberation.md has the format."
             raise InputError(f"{path}, row {number}", f"not a trace ({error})", remedy) from None
-        names = {key: _text(getattr(trace, key)) for key in [*RUN, *OF_PROBLEM, "final"]}
+        names = {key: _text(getattr(trace, key)) for key in [*RUN, *OF_PROBLEM, "source", "final"]}
         described = {
             "protocol": json.dumps(trace.protocol, sort_keys=True),
             "file": str(path),

@@ -35,10 +35,9 @@ def section(metrics: DeliberationMetrics) -> Section:
         ),
         Topic(
             "Is it a probability?",
-            ["calibration_map.csv has the fitted map, to apply to new scores."]
-            * any(setting.maps for setting in settings),
+            _about_recalibrating(settings),
             ["reliability", "risk_coverage"],
-            [tables.calibration(settings)],
+            [tables.models(settings), tables.calibration(settings)],
         ),
         Topic("Is the poll what gets said?", [], ["commitment"], tables.commitment(settings)),
         *experiments,
@@ -95,6 +94,17 @@ def _about_ties(settings: list[SettingAudit]) -> list[str]:
     ]
 
 
+def _about_recalibrating(settings: list[SettingAudit]) -> list[str]:
+    said = [
+        f"{setting.name}. " * (len(settings) > 1) + setting.recalibration
+        for setting in settings
+        if setting.recalibration
+    ]
+    if any(one.recalibration == "informative" for s in settings for one in s.by_model):
+        said.append("calibration_map.csv has the fitted maps, to apply to new scores.")
+    return said
+
+
 def _about_the_arms(experiment: Experiment) -> list[str]:
     text = f"Every arm is scored on the same {count(experiment.problems, 'problem')}."
     if experiment.left_out:
@@ -102,7 +112,7 @@ def _about_the_arms(experiment: Experiment) -> list[str]:
     if experiment.ungraded_arms:
         text += f" No final answer is graded for {listing(experiment.ungraded_arms)}."
     if experiment.small:
-        text += " That is too few to choose an arm by: the intervals are too narrow."
+        text += " That is too few to choose an arm by."
     return [text]
 
 

@@ -1,8 +1,10 @@
 """The tables of the Trace-Audit Card, and of the worked trace beside it."""
 
-from routeaudit.report.deliberation_tables import cell
+from routeaudit.report.deliberation_tables import MODEL_HEADER, agreement, cell, model_cells
 from routeaudit.report.section import Table
 from routeaudit.results.deliberation import Card, WorkedPoll, WorkedTrace
+
+_MOST_SOURCES = 20
 
 
 def worked_table(trace: WorkedTrace) -> Table:
@@ -27,6 +29,12 @@ def worked_table(trace: WorkedTrace) -> Table:
     return Table(header, [cells(row) for row in trace.rows])
 
 
+def _sources(problems: dict[str, int]) -> Table:
+    rows = [[source, f"{number:,}"] for source, number in problems.items()]
+    note = f"The largest of {len(rows):,}: card.json has all." * (len(rows) > _MOST_SOURCES)
+    return Table(["Source", "Problems"], rows[:_MOST_SOURCES], note)
+
+
 def card_tables(card: Card) -> list[Table]:
     def text(value: object) -> str:
         if isinstance(value, dict):
@@ -36,7 +44,7 @@ def card_tables(card: Card) -> list[Table]:
     groups = {
         "protocol": card.protocol,
         "corpus": vars(card.corpus),
-        "answers": vars(card.answers),
+        "answers": {key: said for key, said in vars(card.answers).items() if key != "agreement"},
         "uncertainty": vars(card.uncertainty),
     }
     fields = [
@@ -45,7 +53,7 @@ def card_tables(card: Card) -> list[Table]:
         for key, value in items.items()
     ]
     measured = [
-        [name, cell(name, found), f"{found.n:,} {found.over}"]
+        [name, cell(name, found), f"{found.n:,} {found.over}", found.caution or ""]
         for name, found in card.metrics.items()
     ]
     lacking: dict[str, list[str]] = {}
@@ -53,6 +61,9 @@ def card_tables(card: Card) -> list[Table]:
         lacking.setdefault(reason, []).append(name)
     return [
         Table(["Field", "Value"], fields),
-        Table(["Metric", "Value", "Denominator"], measured),
+        _sources(card.sources),
+        Table(MODEL_HEADER, [*map(model_cells, card.calibration)], card.recalibration or ""),
+        agreement(card.answers.agreement),
+        Table(["Metric", "Value", "Denominator", "Caution"], measured),
         Table(["Unavailable", "Why"], [[", ".join(names), why] for why, names in lacking.items()]),
     ]

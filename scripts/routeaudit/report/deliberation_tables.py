@@ -7,20 +7,34 @@ from routeaudit.results.deliberation import (
     Experiment,
     JudgeAgreement,
     Metrics,
+    ModelStanding,
+    Recalibration,
     SettingAudit,
 )
 from routeaudit.results.estimate import Estimate
 from routeaudit.words import dollars, percent, points
 
 _DECIMALS = ("auroc", "ece", "brier", "pcca")
-_SIGNED = ("gain", "npcs", "overconfidence")
+_SIGNED = ("gain", "lead", "npcs", "overconfidence")
 _CLASSES = ["self_revert", "incumbent_pull", "peer_echo", "novel"]
+MODEL_HEADER = [
+    *("Model", "Status", "Candidates", "States", "Is right"),
+    *("ECE", "AUROC", "Brier skill", "Recalibrating"),
+]
+_RECALIBRATING: dict[Recalibration | None, str] = {
+    "informative": "takes the ECE",
+    "unproven": "may only flatten",
+    "flat": "only flattens",
+}
 _GLOSSES = {
     "cra": "the selected agent is right",
     "hrwp": "it is right when anyone is",
     "mcr": "it is wrong while another is right",
     "pcca": "a right answer outbids a wrong one",
     "ctr": "the top confidence is shared",
+    "router_best_model": "ignores confidence",
+    "ece_within_models": "no two models' errors cancel",
+    "brier_skill": "what recalibrated scores tell beyond each model's accuracy",
     "divergence_upper": "with unreadable pairs as divergent",
     "origin_undecided": "an origin is neither shown nor ruled out",
     "npcs": "points gained by speaking, over all pairs",
@@ -29,6 +43,8 @@ _GLOSSES = {
 
 
 def _format(metric: str) -> Callable[[float], str]:
+    if metric == "brier_skill":
+        return lambda share: f"{points(share)}%"
     if metric.startswith(_DECIMALS):
         return "{:.3f}".format
     return points if metric.startswith(_SIGNED) else percent
@@ -79,8 +95,40 @@ def routing(settings: list[SettingAudit]) -> Table:
 
 
 def calibration(settings: list[SettingAudit]) -> Table:
-    names = "accuracy mean_confidence overconfidence ece ece_calibrated brier brier_calibrated"
-    return _by_setting(settings, f"{names} auroc auroc_calibrated auroc_learned")
+    names = (
+        "accuracy mean_confidence overconfidence ece ece_within_models ece_calibrated brier "
+        "brier_calibrated brier_skill auroc auroc_calibrated auroc_learned"
+    )
+    note = "A score that is flattened has a small ece_calibrated too, but no brier_skill."
+    if any(len(setting.by_model) > 1 for setting in settings):
+        note += (
+            " These pool the models, so errors can cancel, and a fitted score gains from merely "
+            "telling models apart."
+        )
+    return _by_setting(settings, names, note)
+
+
+def model_cells(model: ModelStanding) -> list[str]:
+    found, names = model.metrics, ("mean_confidence", "accuracy", "ece", "auroc", "brier_skill")
+    effect = _RECALIBRATING.get(model.recalibration, "n/a")
+    if model.recalibration == "informative":
+        effect += f" to {found['ece_calibrated'].point:.3f}"
+    size = f"{found['ece'].n:,}"
+    return [model.model, model.status, size, *(cell(name, found[name]) for name in names), effect]
+
+
+def models(settings: list[SettingAudit]) -> Table:
+    rows = [
+        [setting.name] * (len(settings) > 1) + model_cells(model)
+        for setting in settings
+        for model in setting.by_model
+    ]
+    note = (
+        "Calibration must hold for each model. Where the traces name no `model`, each agent counts "
+        "as one. Brier skill is the share of the squared error of always quoting the model's "
+        "accuracy that its recalibrated score removes."
+    )
+    return Table(["Setting"] * (len(settings) > 1) + MODEL_HEADER, rows, note)
 
 
 def commitment(settings: list[SettingAudit]) -> list[Table]:
@@ -109,7 +157,7 @@ def tiers(settings: list[SettingAudit]) -> Table:
         for tier in setting.tiers
     ]
     note = "† marks a tier with few clusters. tiers.csv has more metrics, and their denominators."
-    return _stacked("Tier", views, "accuracy cra pcca ece divergence npcs", note)
+    return _stacked("Tier", views, "accuracy cra pcca ece_within_models divergence npcs", note)
 
 
 def validity(settings: list[SettingAudit]) -> Table:
@@ -131,7 +179,9 @@ def sanity(settings: list[SettingAudit]) -> Table:
 def judges(settings: list[SettingAudit]) -> Table:
     views = [(s, judge, found) for s in settings for judge, found in s.by_judge.items()]
     note = "The metrics if one judge alone decided. Elsewhere the judges' majority does."
-    return _stacked("Judge", views, "accuracy cra ece divergence npcs npcs_conditional", note)
+    return _stacked(
+        "Judge", views, "accuracy cra ece_within_models divergence npcs npcs_conditional", note
+    )
 
 
 def agreement(pairs: list[JudgeAgreement]) -> Table:
@@ -141,11 +191,17 @@ def agreement(pairs: list[JudgeAgreement]) -> Table:
             f"{pair.n:,}",
             "n/a" if pair.agreement is None else percent(pair.agreement),
             "n/a" if pair.kappa is None else f"{pair.kappa:.2f}",
+            ", ".join(f"{j}: {n:,}" for j, n in zip(pair.judges, pair.alone_equal, strict=True)),
+            pair.more_lenient or "not shown",
         ]
         for pair in pairs
     ]
-    note = "Judges that agree may still share a mistake."
-    return Table(["Judges", "Pairs that both decided", "Agreement", "Cohen's kappa"], rows, note)
+    header = ["Judges", "Pairs that both decided", "Agreement", "Cohen's kappa"]
+    note = (
+        "A lenient judge finds more right answers and fewer changed ones. That doesn't say which "
+        "judge is right, and judges that agree may still share a mistake."
+    )
+    return Table([*header, "Alone in saying equal", "More lenient"], rows, note)
 
 
 def bounds(settings: list[SettingAudit]) -> Table:
@@ -188,5 +244,8 @@ def arms(experiment: Experiment) -> Table:
         + [arm.metrics[m].show(show) if m in arm.metrics else "" for m, show in columns.values()]
         for arm in arms
     ]
-    note = "Means per problem. Differences are paired, and an undecided final answer doesn't pass."
+    note = (
+        "Means per problem, and paired differences. An undecided final answer doesn't pass, but "
+        "the intervals hold whichever way it falls."
+    )
     return Table(["Arm", *columns], rows, note)

@@ -8,6 +8,8 @@ from routeaudit.results.estimate import Estimate
 Question = Literal["route", "probability", "commitment"]
 Status = Literal["PASS", "FAIL", "UNDECIDED", "UNTESTED"]
 Score = Literal["stated", "calibrated"]
+Recalibration = Literal["informative", "unproven", "flat"]
+"""Whether a recalibrated score predicts better than always quoting the model's accuracy."""
 Metrics = dict[str, Estimate]
 """By the metric's name."""
 Bounds = dict[str, tuple[float, float]]
@@ -57,18 +59,47 @@ class Tier(Counts):
 
 
 @dataclass(frozen=True, kw_only=True)
+class JudgeAgreement:
+    judges: tuple[str, str]
+    n: int
+    agreement: float | None
+    kappa: float | None
+    alone_equal: tuple[int, int]
+    """For each judge, the pairs that it calls equal and the other different."""
+    more_lenient: str | None
+    """The judge that does so more often, by a sign test."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Equivalence:
     pairs_by_path: dict[str, int]
     """The distinct pairs of answers, by what settled them."""
     undecided_grades: dict[str, int]
     """By the grade's column."""
     judges: list[str]
+    agreement: list[JudgeAgreement]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReliabilityBin:
     confidence: float
     accuracy: Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelStanding:
+    """One model's calibration, over its valid candidates that have a confidence."""
+
+    model: str
+    status: Status
+    why_undecided: str | None
+    recalibration: Recalibration | None
+    metrics: Metrics
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelCalibration(ModelStanding):
+    reliability: dict[Score, list[ReliabilityBin]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,12 +161,18 @@ class SettingAudit(Setting):
     equivalence: Equivalence
     verdicts: dict[Question, Verdict]
     counts: Counts
+    sources: dict[str, int]
+    """The problems from each collection, the largest first."""
     small: bool
     """Whether it has too few clusters for a verdict."""
     metrics: Metrics
     bounds: Bounds
     informative_clusters: dict[str, int]
     """How many clusters bear on each metric that a verdict rests on."""
+    by_model: list[ModelCalibration]
+    """The highest calibration error first."""
+    recalibration: str | None
+    """What it does for each model, in words."""
     by_judge: dict[str, Metrics]
     reliability: dict[Score, list[ReliabilityBin]]
     risk_coverage: dict[Score, list[RiskAtThreshold]]
@@ -147,6 +184,11 @@ class SettingAudit(Setting):
     regressions: dict[str, Regression]
     protocol: Protocol
     worked_trace: WorkedTrace
+
+    @property
+    def flattened(self) -> bool:
+        """Whether some model's recalibrated score isn't shown to tell more than its accuracy."""
+        return any(one.recalibration in ("flat", "unproven") for one in self.by_model)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,19 +224,12 @@ class Experiment(Setting):
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgeAgreement:
-    judges: tuple[str, str]
-    n: int
-    agreement: float | None
-    kappa: float | None
-
-
-@dataclass(frozen=True, kw_only=True)
 class CardAnswers:
     format: str
     pairs_by_path: dict[str, int]
     undecided_grades: dict[str, int]
     judges: list[str]
+    agreement: list[JudgeAgreement]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -209,6 +244,7 @@ class CardMetric(Estimate):
     over: str
     """The denominator in words."""
     if_undecided: tuple[float, float] | None
+    caution: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,9 +257,12 @@ class Card:
     verdicts: dict[Question, Verdict]
     protocol: Protocol
     corpus: Counts
+    sources: dict[str, int]
     answers: CardAnswers
     uncertainty: CardUncertainty
     metrics: dict[str, CardMetric]
+    calibration: list[ModelStanding]
+    recalibration: str | None
     unavailable: dict[str, str]
     """Why, for each item."""
 

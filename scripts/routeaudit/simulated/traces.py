@@ -7,6 +7,7 @@ from routeaudit.config.deliberation import PROTOCOL_ARM
 from routeaudit.tables.traces import Poll, Trace, Turn
 
 AGENTS, TIERS, CLUSTER_SIZE = ["A1", "A2", "A3"], 5, 4
+SOURCES = ["sim-contest", "sim-contest", "sim-textbook"]
 CALL_TOKENS, CALL_SECONDS = 400, 2.0
 ARMS = [PROTOCOL_ARM, "lock", "single", "vote"]
 
@@ -107,6 +108,7 @@ def draw(actor: str, pool: Pool, problems: int, seed: int, arms: list[str]) -> l
                     actor=actor,
                     cluster=cluster,
                     tier=tier,
+                    source=SOURCES[cluster % len(SOURCES)],
                     reference=agents.truth,
                     turns=turns,
                     final=final,

@@ -17,6 +17,7 @@ CANDIDATES = [
     Column("benchmark", "name", "dataset qset"),
     Column("cluster", "name", "cluster_id"),
     Column("tier", "name", "difficulty"),
+    Column("source", "name"),
     Column("model", "name"),
     Column("round", "count"),
     Column("turn", "count"),
@@ -39,11 +40,12 @@ MAX_BLOCK, MAX_TURNS, MAX_SETTINGS, MAX_TIERS = 200, 500, 100, 50
 
 OF_PROBLEM = ["cluster", "tier", "reference"]
 OF_RUN = ["final", "final_correct"]
+_LABELS = ["source", "simulated"]
 USAGE = {"tokens": pl.Int64, "calls": pl.Int64, "seconds": pl.Float64, "cost": pl.Float64}
 # A trace's confidence is a share. A flat table's is on a scale that the audit works out.
 CANDIDATE_SCHEMA = schema(CANDIDATES) | ORIGIN | {"arm": pl.String, "is_share": pl.Boolean}
 RUN_SCHEMA = (
-    {name: CANDIDATE_SCHEMA[name] for name in [*RUN, *OF_PROBLEM, *OF_RUN, "simulated", *ORIGIN]}
+    {name: CANDIDATE_SCHEMA[name] for name in [*RUN, *OF_PROBLEM, *OF_RUN, *_LABELS, *ORIGIN]}
     | USAGE
     | {"text": pl.String, "protocol": pl.String}
 )

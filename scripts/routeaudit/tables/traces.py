@@ -52,6 +52,8 @@ class Trace(_Record, kw_only=True):
     benchmark: str | None = None
     cluster: Name | None = None
     tier: Name | float | None = None
+    source: Name | None = None
+    """The collection that the problem comes from."""
     text: str | None = None
     """The problem's statement. Only a judge reads it."""
     reference: Said = None

@@ -21,8 +21,9 @@ COLUMNS = [
     Column("benchmark", "name", "dataset"),
     Column("cluster", "name", "group"),
     Column("tier", "name", "difficulty level"),
+    Column("source", "name"),
 ]
-_LABELS = ["reference", "benchmark", "cluster", "tier"]
+_LABELS = ["reference", "benchmark", "cluster", "tier", "source"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Problem:
     benchmark: str | None
     cluster: str | None
     tier: str | None
+    source: str | None
 
 
 def read_problems(sources: list[Source], seed: int) -> list[Problem]:

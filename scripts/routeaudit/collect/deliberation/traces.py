@@ -38,7 +38,7 @@ def _trace(experiment: Experiment, trial: Trial, arm: Arm, measured: Json) -> Tr
     problem = trial.problem
     fields = {
         name: getattr(problem, name)
-        for name in ("text", "reference", "benchmark", "cluster", "tier")
+        for name in ("text", "reference", "benchmark", "cluster", "tier", "source")
     }
     fields |= {"format": 1, "problem": problem.id, "actor": trial.actor, "arm": arm}
     fields["simulated"] = any(offer.provider.scripted for offer in trial.pool)

@@ -1,6 +1,6 @@
 """What the deliberation figures share: which settings to show, and their panels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from math import ceil
 
 from matplotlib.axes import Axes
@@ -31,29 +31,37 @@ def shown(
     return [setting for setting in settings if setting in largest]
 
 
-def panel_rows(settings: list[SettingAudit]) -> int:
-    return ceil(len(settings) / COLUMNS)
+def panel_rows(panels: Sized) -> int:
+    return ceil(len(panels) / COLUMNS)
+
+
+def title(setting: SettingAudit) -> list[str]:
+    return [short(name) for name in (setting.actor, setting.benchmark) if name != "all"]
 
 
 def panels(
     canvas: Canvas, settings: list[SettingAudit], x: str, y: str = ""
 ) -> Iterator[tuple[Axes, SettingAudit]]:
-    """A titled panel for each setting, all on the same scales."""
-    rows = panel_rows(settings)
-    columns = ceil(len(settings) / rows)
+    titles = [title(setting) * (len(settings) > 1) for setting in settings]
+    return zip(titled_panels(canvas, titles, x, y), settings, strict=True)
+
+
+def titled_panels(canvas: Canvas, titles: list[list[str]], x: str, y: str) -> Iterator[Axes]:
+    """A panel for each title's lines, all on the same scales."""
+    rows = panel_rows(titles)
+    columns = ceil(len(titles) / rows)
     grid = canvas.panels(columns, rows, sharex=True, sharey=True)
-    for spare in grid[len(settings) :]:
+    for spare in grid[len(titles) :]:
         spare.remove()
-    for place, (axes, setting) in enumerate(zip(grid, settings, strict=False)):
-        if len(settings) > 1:
-            names = [short(name) for name in (setting.actor, setting.benchmark) if name != "all"]
-            axes.set_title("\n".join(names), size=9)
-        if place + columns >= len(settings):
+    for place, (axes, lines) in enumerate(zip(grid, titles, strict=False)):
+        if lines:
+            axes.set_title("\n".join(lines), size=9)
+        if place + columns >= len(titles):
             axes.set_xlabel(x)
             axes.tick_params(labelbottom=True)
         if place % columns == 0:
             axes.set_ylabel(y)
-        yield axes, setting
+        yield axes
 
 
 def band(axes: Axes, xs: list[float], estimates: list[Estimate], color: str) -> None:

@@ -10,8 +10,9 @@ from routeaudit.results.deliberation import (
 )
 from routeaudit.words import count
 
-_SERIES = {"ece": (-0.14, VERMILION, "o"), "pcca": (0.14, BLUE, "s")}
-_LABELS = {"ece": "calibration error (ECE)", "pcca": "a right answer outbids a wrong one (PCCA)"}
+_ECE = "ece_within_models"
+_SERIES = {_ECE: (-0.14, VERMILION, "o"), "pcca": (0.14, BLUE, "s")}
+_LABELS = {_ECE: "calibration error (ECE)", "pcca": "a right answer outbids a wrong one (PCCA)"}
 
 
 def draw(metrics: DeliberationMetrics) -> Chart:
@@ -39,7 +40,7 @@ def draw(metrics: DeliberationMetrics) -> Chart:
         caveat=common.caveat(settings),
         paint=paint,
         reading=[
-            "A lower ECE is a truer probability.",
+            "A lower ECE is a truer probability. It is the mean of the models' own errors.",
             "PCCA is how often a right answer outbids a wrong one in the same turn; the dashed "
             "line is chance. A hollow mark has too few clusters to trust.",
         ],
@@ -50,5 +51,5 @@ def draw(metrics: DeliberationMetrics) -> Chart:
 
 
 def _errors(setting: SettingAudit) -> list[float]:
-    errors = (tier.metrics["ece"].value for tier in setting.tiers)
+    errors = (tier.metrics[_ECE].value for tier in setting.tiers)
     return [error for error in errors if error is not None]
