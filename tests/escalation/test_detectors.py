@@ -104,10 +104,13 @@ def test_the_last_step_is_never_scored_and_only_later_spend_is_saved():
 def test_the_null_refits_the_same_learned_detector_that_raises_the_alarms(simulated):
     runs = runs_in(simulated)
     validation = CrossValidation.of(LEARNED, runs, QUICK)
+    early = np.where(runs.step <= 5, validation.prefixes, -np.inf)
 
-    assert validation.scorer.held_out(runs.failed[None])[0] == pytest.approx(
-        validation.scores, abs=1e-8
-    )
+    for steps, prefixes in [(None, validation.prefixes), (5, early)]:
+        refitted = validation.scorer.held_out(runs.failed[None], steps)[0]
+        for train in runs.training_sets:
+            alike = np.corrcoef(refitted[~train], runs.highest(prefixes)[~train])[0, 1]
+            assert alike == pytest.approx(1)
 
 
 def test_the_published_coefficients_give_the_learned_score(simulated):

@@ -47,6 +47,13 @@ def test_a_length_that_only_tells_repositories_apart_is_no_skill():
         assert wide > 1.2 * narrow, name
 
 
+def test_holding_out_a_long_repository_gives_the_learned_detector_no_lead():
+    learned = by_name(study(in_repositories(0).drop("cost")))["learned"]
+
+    assert learned.over_baseline.auroc.value == pytest.approx(0, abs=1e-9)
+    assert {point.auroc.value for point in learned.by_step} == {0.5}
+
+
 @pytest.mark.parametrize(
     ("truth", "least", "most"),
     [({}, 0, 3), ({"shared": 0, "varies": 0.6}, 0, 3), ({"longer": 0.4}, 22, 25)],

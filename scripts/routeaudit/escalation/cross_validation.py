@@ -80,7 +80,8 @@ class CrossValidation:
 
     @cached_property
     def scores(self) -> Floats:
-        return self.runs.highest(self.prefixes)
+        """Each run's, on one scale across the folds."""
+        return np.asarray(self.scorer.held_out(self.runs.failed[None])[0])
 
     @cached_property
     def _deployed_scores(self) -> Floats:

@@ -9,7 +9,7 @@ import polars as pl
 
 from routeaudit.arrays import Bools, Floats
 from routeaudit.escalation.learned import LearnedScorer
-from routeaudit.escalation.runs import Runs
+from routeaudit.escalation.runs import UNSCORED, Runs
 from routeaudit.escalation.signals import FEATURES, recurrences
 
 
@@ -17,8 +17,11 @@ class Scorer(Protocol):
     def prefixes(self, train: Bools) -> Floats:
         """Every step's score, once the `train` runs have been learned from."""
 
-    def held_out(self, failed: Bools) -> Floats:
-        """For each row of labels, each run's score once the other folds have been learned from."""
+    def held_out(self, failed: Bools, steps: int | None = None) -> Floats:
+        """For each row of labels, each run's score once the other folds have been learned from.
+
+        With `steps`, its score by then, which counts only for the runs that go on.
+        """
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,9 @@ class FixedScorer:
     def prefixes(self, train: Bools) -> Floats:
         return self.scores
 
-    def held_out(self, failed: Bools) -> Floats:
-        return self.runs.highest(self.scores)[None]
+    def held_out(self, failed: Bools, steps: int | None = None) -> Floats:
+        seen = np.where(self.runs.step <= steps, self.scores, UNSCORED) if steps else self.scores
+        return self.runs.highest(seen)[None]
 
 
 @dataclass(frozen=True)

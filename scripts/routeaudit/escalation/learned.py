@@ -48,9 +48,22 @@ class LearnedScorer:
         standard = (self.tallies - self.runs.per_step(means)) * self.runs.per_step(scales)
         return np.asarray(standard @ weights).round(9)
 
-    def held_out(self, failed: Bools) -> Floats:
-        scores = np.empty(failed.shape)
-        for train in self.runs.training_sets:
+    def held_out(self, failed: Bools, steps: int | None = None) -> Floats:
+        """Each fold's scores are in standard units over all the runs that are compared.
+
+        In its training runs' units, a fold would score higher merely because its own runs are
+        long, and that would read as skill.
+        """
+        runs, scores = self.runs, np.empty(failed.shape)
+        compared, tallies = runs.lengths > (steps or 1), self.final
+        if steps:
+            tallies = self.tallies[runs.starts + np.minimum(steps, runs.lengths) - 1]
+        for train in runs.training_sets if compared.any() else []:
             means, scales, weights = self.fit(train, failed)
-            scores[:, ~train] = weights @ ((self.final - means) * scales)[~train].T
-        return np.where(self.runs.lengths > 1, scores.round(9), UNSCORED)
+            standard = (tallies - means) * scales
+            standard -= standard[compared].mean(axis=0)
+            covariance = standard[compared].T @ standard[compared] / compared.sum()
+            variance = (weights @ covariance * weights).sum(axis=-1, keepdims=True)
+            scale = np.sqrt(np.where(variance > 1e-18, variance, np.inf))
+            scores[:, ~train] = weights @ standard[~train].T / scale
+        return np.where(compared, scores.round(9), UNSCORED)

@@ -11,7 +11,7 @@ from routeaudit.config.escalation import Escalation
 from routeaudit.escalation.cross_validation import Alarms, CrossValidation
 from routeaudit.escalation.detectors import BASELINES, Detector
 from routeaudit.escalation.grouping import bootstrap_of
-from routeaudit.escalation.runs import UNSCORED, Runs
+from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.status import Decision
 from routeaudit.results.escalation import (
     AlarmMetrics,
@@ -158,7 +158,7 @@ def _by_step(validation: CrossValidation, bootstrap: Bootstrap) -> list[Horizon]
         going = runs.lengths > steps
         if min((going & runs.failed).sum(), (going & ~runs.failed).sum()) < MIN_RUNS_AT_A_HORIZON:
             break
-        scores = runs.highest(np.where(runs.step <= steps, validation.prefixes, UNSCORED))
+        scores = validation.scorer.held_out(runs.failed[None], steps)[0]
         skill = auroc_estimate(bootstrap, np.where(going, scores, np.nan), runs.failed)
         points.append(Horizon(steps=steps, auroc=skill))
     return points

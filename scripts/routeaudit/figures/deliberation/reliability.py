@@ -31,7 +31,8 @@ def draw(metrics: DeliberationMetrics) -> Chart:
 
     size = count(candidates := common.total(settings, "ece"), "valid candidate")
     if len(drawn) < len(models):
-        size = f"{len(drawn)} of {len(models)} models, the worst of each setting · {size}"
+        where = " of each setting" * (len(settings) > 1)
+        size = f"{len(drawn)} of {len(models)} models, the worst{where} · {size}"
     return Chart(
         claim=_claim(models),
         sample=common.sample(metrics, settings, size),

@@ -54,7 +54,7 @@ def draw(metrics: DeliberationMetrics) -> Chart:
             "Each mark keeps the candidates at or above a threshold, in steps of 0.05.",
             f"The ring marks {THRESHOLD}. A useful score falls toward the left.",
             "The recalibrated score is drawn only where it is shown to tell more than a model's "
-            "accuracy does.",
+            "accuracy does. In a mixed pool it also gains by keeping the better models' answers.",
         ],
         limits=["This describes the traces as they ran. A threshold would change later turns."],
         counts={"candidates": candidates},

@@ -10,6 +10,10 @@ from routeaudit.results.deliberation import (
 from routeaudit.words import count, points
 
 _COLORS = {"argmax": VERMILION, "oracle": INK}
+_BEST_MODEL = (
+    "Best model ignores confidence. A fitted router that only matches it has learned which model "
+    "to trust, and nothing from the scores."
+)
 
 
 def draw(metrics: DeliberationMetrics) -> Chart:
@@ -43,9 +47,8 @@ def draw(metrics: DeliberationMetrics) -> Chart:
         reading=[
             "Every router picks among the same valid candidates, and ties share the pick.",
             "The grey bar is all that argmax could score under some way of breaking its ties.",
-            "Best model ignores confidence. A fitted router that only matches it has learned which "
-            "model to trust, and nothing from the scores.",
             "The oracle picks a right answer whenever there is one: it is the room for any router.",
+            *[_BEST_MODEL] * ("best_model" in names),
         ],
         limits=["These picks are replayed turn by turn. Another speaker would change later turns."],
         counts={"blocks": blocks},

@@ -56,7 +56,7 @@ def caveat(metrics: EscalationMetrics, rows: list[ScoredDetector]) -> str | None
     if metrics.verdict.status == "INSUFFICIENT_DATA":
         notes.insert(0, "Too little data for a verdict: these curves may be chance.")
     elif metrics.verdict.status == "NO_SKILL":
-        notes.insert(0, "No detector is shown to have skill: chance, or repositories, can do this.")
+        notes.insert(0, "No skill is shown: this may be chance, or how repositories differ.")
     return " ".join(notes) or None
 
 
