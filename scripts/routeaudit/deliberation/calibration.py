@@ -46,7 +46,7 @@ def by_model(
             why_undecided=why.strip() or None,
             recalibration=_recalibration(metrics["brier_skill"]),
             metrics=metrics,
-            reliability=sample.reliabilities(),
+            reliability=sample.reliabilities,
         )
         if model == REST and status == "PASS":
             why = "They are too many to judge one by one: name each poll's model in `model`."

@@ -1,6 +1,7 @@
 """Every metric of one actor on one benchmark, with intervals, and the curves behind the figures."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -86,6 +87,8 @@ class Sample:
 
     polls: pl.DataFrame
     bootstrap: Bootstrap
+    _qualities: dict[str, Metrics] = field(default_factory=dict, init=False)
+    """By column. They are dear, and a pool of one model is asked for them twice."""
 
     @classmethod
     def of(cls, polls: pl.DataFrame, resamples: int, seed: int) -> Self:
@@ -101,6 +104,11 @@ class Sample:
 
     def quality(self, column: str) -> Metrics:
         """How well a score ranks, and how far it is from a probability."""
+        if column not in self._qualities:
+            self._qualities[column] = self._quality(column)
+        return self._qualities[column]
+
+    def _quality(self, column: str) -> Metrics:
         score, correct = self.scores(column)
         if np.isnan(score).all():
             return dict.fromkeys(
@@ -166,6 +174,7 @@ class Sample:
             }
         return found
 
+    @cached_property
     def reliabilities(self) -> dict[Score, list[ReliabilityBin]]:
         return {name: self._reliability(column) for name, column in SCORES.items()}
 

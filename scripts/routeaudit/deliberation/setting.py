@@ -71,7 +71,7 @@ def audit_setting(
             ).core()
             for judge, rows in by_judge.items()
         },
-        reliability=sample.reliabilities(),
+        reliability=sample.reliabilities,
         risk_coverage={name: sample.risk_coverage(column) for name, column in SCORES.items()},
         maps={
             model: CalibrationMap(
