@@ -12,7 +12,7 @@ from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
 
 CONFIDENCE, CORRECT, CHOSEN = pl.col("confidence"), pl.col("correct"), pl.col("chosen")
-VALID, SPEAKS = pl.col("valid"), pl.col("speaks")
+VALID, SPEAKS, JUDGED_AS = pl.col("valid"), pl.col("speaks"), pl.col("judged_as")
 SCORED = VALID & CONFIDENCE.is_not_null()
 DIVERGED = 1 - pl.col("spoken_equivalent")
 SHIFT = pl.col("spoken_correct") - CORRECT
@@ -71,7 +71,7 @@ def routing() -> dict[str, Ratio]:
         ),
         "mcr": Ratio(
             (CORRECT == 0) & (right > 0),
-            CHOSEN * (options > 1),
+            CHOSEN * (VALID & (options > 1)),
             "blocks with a valid selection and a valid alternative",
         ),
         "pcca": Ratio(
@@ -103,7 +103,7 @@ def validity() -> dict[str, Ratio]:
 def calibration(confidence: pl.Expr = CONFIDENCE) -> dict[str, Ratio]:
     over = "valid candidates with a confidence"
     return {
-        "accuracy": Ratio(CORRECT, SCORED, over, "id"),
+        "accuracy": Ratio(CORRECT, VALID, "valid candidates", "id"),
         "mean_confidence": Ratio(confidence, SCORED, over, "id"),
         "overconfidence": Ratio(confidence - CORRECT, SCORED, over, "id", signed=True),
         "brier": Ratio((confidence - CORRECT) ** 2, SCORED, over, "id"),
