@@ -16,9 +16,13 @@ from scipy.stats import binom
 from tabulate import tabulate
 
 from matrices import POOL, leaderboard
-from routeaudit.collect.until_decided.decision import compare_pairs
 from routeaudit.collect.until_decided.pairing import Graded, Pair, Pairing
-from routeaudit.collect.until_decided.stopping import passes, tasks_to_go, until_decided
+from routeaudit.collect.until_decided.stopping import (
+    compare_pairs,
+    passes,
+    tasks_to_go,
+    until_decided,
+)
 from routeaudit.config.collect import Collect
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
@@ -65,7 +69,7 @@ def median(values):
 
 def spend_row(pairing, pairs, orders):
     runs = [replay(pairs, order, MARGIN) for order in orders]
-    verdicts = Counter(compare_pairs(result.pairs, pairing).status for result, _ in runs)
+    verdicts = Counter(compare_pairs(result.pairs, MARGIN).status for result, _ in runs)
     spends = [spend for _, spend in runs]
     return {
         "true gap": f"{-100 * np.diff(passes(pairs)).mean():+.1f}",

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from routeaudit.routing.sample_size import NEXT_LOOK, outlook
+from routeaudit.routing.sample_size import outlook
 from routeaudit.stats.comparison import QualityTest, compare
 from routeaudit.stats.groups import Groups
-from routeaudit.stats.margin import DEFAULT, Margin
+from routeaudit.stats.margin import DEFAULT, NEXT_LOOK, Margin
 from routeaudit.stats.paired import Paired, Sides
 
 EQUAL_GROUPS = [200] * 10

@@ -8,9 +8,9 @@ import yaml
 
 from collect.live_study import scripted, toy_of
 from matrices import cells_of, evidence_of, scored
-from routeaudit.collect.until_decided.decision import compare_pairs, decision_of
+from routeaudit.collect.until_decided.decision import decision_of
 from routeaudit.collect.until_decided.pairing import Graded, Pair, Pairing
-from routeaudit.collect.until_decided.stopping import tasks_to_go, until_decided
+from routeaudit.collect.until_decided.stopping import compare_pairs, tasks_to_go, until_decided
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
 from routeaudit.errors import InputError
@@ -105,12 +105,25 @@ def test_a_rung_is_needed_only_where_the_verifier_may_reach_it():
 def test_a_match_is_a_pass_only_with_a_saving_and_something_solved():
     def status(pair):
         result = until_decided([[pair] * 300], Margin.of(0.05))
-        assert result.status == "PASS"
-        return compare_pairs(result.pairs, pairing_of("always_cheap", margin=0.05)).status
+        assert result.decided
+        return compare_pairs(result.pairs, Margin.of(0.05)).status
 
     assert status(Pair(1, 1, 1, 2, 3)) == "PASS"
     assert status(Pair(1, 1, 3, 2, 5)) == "FAIL"
     assert status(Pair(0, 0, 1, 2, 3)) == "UNTESTED"
+
+
+def test_a_saving_that_may_be_noise_is_bought_for_until_the_tasks_double():
+    def run(saving, seed):
+        costs = np.random.default_rng(seed).lognormal(0, 1, (1000, 2)) * [1 - saving, 1]
+        result = until_decided([[Pair(1, 1, *both, 1) for both in costs]], Margin.of(0.05))
+        return compare_pairs(result.pairs, Margin.of(0.05)).status, len(result.pairs)
+
+    first_look = run(0.99, 0)[1]
+    statuses, tasks = zip(*(run(0.35, seed) for seed in range(20)), strict=True)
+    assert statuses.count("PASS") >= 17
+    assert {first_look, 2 * first_look} <= {*tasks} <= {first_look * 2**k for k in range(5)}
+    assert [run(0, seed)[0] for seed in range(60)].count("PASS") <= 4
 
 
 def test_the_forecast_is_near_what_a_planted_truth_needs():

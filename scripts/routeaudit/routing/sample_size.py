@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from math import ceil, inf
 
-from routeaudit.stats.margin import Margin
+from routeaudit.stats.margin import NEXT_LOOK, Margin
 from routeaudit.stats.noninferiority import ALPHA, POWER
 from routeaudit.stats.normal import NORMAL
 from routeaudit.stats.paired import MIN_TASKS, Paired
 
 TOO_MANY = 10**6
-NEXT_LOOK = 0.2
-"""Each look at a growing study is one more chance of a wrong PASS, so the next gets this share."""
 
 
 @dataclass(frozen=True)

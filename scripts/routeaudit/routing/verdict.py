@@ -16,8 +16,9 @@ from routeaudit.routing.latency import too_slow
 from routeaudit.routing.notes import taken_as_free, why_costs_are_in_doubt
 from routeaudit.routing.player import accepts
 from routeaudit.routing.pool import MIN_AUDIT
-from routeaudit.routing.sample_size import NEXT_LOOK, outlook
+from routeaudit.routing.sample_size import outlook
 from routeaudit.stats.comparison import QualityTest, compare_one, strictest_level
+from routeaudit.stats.margin import NEXT_LOOK
 from routeaudit.stats.paired import MIN_TASKS, TRUSTED_COVERAGE
 from routeaudit.words import capitalised, count, listing, percent
 

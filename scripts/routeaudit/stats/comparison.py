@@ -11,7 +11,7 @@ import numpy as np
 
 from routeaudit.results.verdict import Comparison, Status
 from routeaudit.stats import sequential
-from routeaudit.stats.margin import Bound, Margin
+from routeaudit.stats.margin import NEXT_LOOK, Bound, Margin
 from routeaudit.stats.noninferiority import ALPHA, holm_level
 from routeaudit.stats.paired import MIN_TASKS, Paired
 
@@ -75,9 +75,13 @@ def compare_one(paired: Paired, margin: Margin) -> Comparison:
 
 
 def compare_sequentially(paired: Paired, margin: Margin) -> Comparison:
-    """For tasks in the order in which they came, when they stopped coming at the test's word."""
-    quality, _ = sequential.decide(*paired.quality.worst, margin)
-    saving = _saving_status(paired, _p_saves(paired), margin.alpha)
+    """For tasks in the order in which they came. The saving's test can't be read at every task:
+    only where quality is settled, and each time that the tasks have doubled since.
+    """
+    quality, settled = sequential.decide(*paired.quality.worst, margin)
+    times, rest = divmod(len(paired), settled)
+    p_saves = 1 if rest or times.bit_count() > 1 else _p_saves(paired)
+    saving = _saving_status(paired, p_saves, margin.alpha * (NEXT_LOOK if times > 1 else 1))
     return _comparison(
         paired, margin, quality if np.any(paired.quality.best) else "UNTESTED", saving
     )

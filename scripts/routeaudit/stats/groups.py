@@ -86,7 +86,7 @@ class Groups:
             )
         shares = np.sort(self.sizes)[::-1].cumsum() / units
         few = int((shares <= 0.5).sum()) + 1
-        if few > 3 or 3 * few > groups:
+        if few > 3 or shares[few - 1] < 1.5 * few / groups:
             return None
         most = f"{'holds' if few == 1 else 'hold'} {percent(shares[few - 1], 0)} of the {noun}s"
         return f"Just {few} of the {count(groups, 'group')} {most}, so it rests mostly on those."

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 ALPHA = 0.05
+NEXT_LOOK = 0.2
+"""Each look at a growing study is one more chance of a wrong PASS, so the next gets this share."""
 
 
 class Bound(NamedTuple):

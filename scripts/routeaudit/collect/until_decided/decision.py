@@ -6,10 +6,9 @@ import numpy as np
 
 from routeaudit.collect.coding.progress import Progress
 from routeaudit.collect.until_decided.pairing import Pair, Pairing
+from routeaudit.collect.until_decided.stopping import compare_pairs
 from routeaudit.results.recommendation import SequentialDecision
 from routeaudit.results.verdict import Comparison
-from routeaudit.stats.comparison import compare_sequentially
-from routeaudit.stats.paired import Paired, Sides
 from routeaudit.words import count, dollars, percent
 
 
@@ -18,7 +17,7 @@ def decision_of(progress: Progress) -> SequentialDecision:
     assert pairing and result
     comparison, sentence = None, f"No verdict: {pairing.name} has finished no task yet."
     if result.pairs:
-        comparison = compare_pairs(result.pairs, pairing)
+        comparison = compare_pairs(result.pairs, pairing.margin)
         sentence = _sentence(comparison, result.pairs, pairing)
         repositories = {state.challenge.repo for state in progress.states}
         if comparison.status in ("PASS", "FAIL"):
@@ -40,12 +39,6 @@ def decision_of(progress: Progress) -> SequentialDecision:
         comparison=comparison,
         simulated=any(offer.provider.scripted for offer in progress.experiment.offers),
     )
-
-
-def compare_pairs(pairs: Sequence[Pair], pairing: Pairing) -> Comparison:
-    passed, frontier_passed, cost, frontier_cost, _ = np.transpose(pairs)
-    paired = Paired.complete(Sides(passed, frontier_passed), Sides(cost, frontier_cost))
-    return compare_sequentially(paired, pairing.margin)
 
 
 def _sentence(comparison: Comparison, pairs: Sequence[Pair], pairing: Pairing) -> str:

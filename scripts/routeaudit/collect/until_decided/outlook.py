@@ -26,6 +26,11 @@ def from_ledger(progress: Progress) -> list[str]:
     margin, pairs = pairing.margin, result.pairs
     if result.decided:
         return [decision_of(progress).sentence]
+    if result.next_look:
+        more = result.next_look - len(pairs)
+        spend = dollars(more * fmean(pair.spend for pair in pairs))
+        again = f"The saving is tested again after {count(more, 'more task')} ({spend})."
+        return [decision_of(progress).sentence, again]
     if not pairs:
         _, tasks = decide(np.full(HORIZON, 0.75), np.full(HORIZON, 0.75), margin)
         return [f"No task is finished. If the two always agree, a verdict takes {tasks:,} tasks."]

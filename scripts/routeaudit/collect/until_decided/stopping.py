@@ -8,7 +8,10 @@ import numpy as np
 
 from routeaudit.arrays import Floats
 from routeaudit.collect.until_decided.pairing import Pair
+from routeaudit.results.verdict import Comparison
+from routeaudit.stats.comparison import compare_sequentially
 from routeaudit.stats.margin import Margin
+from routeaudit.stats.paired import Paired, Sides
 from routeaudit.stats.sequential import decide
 
 UNDECIDED = "UNDECIDED"
@@ -19,13 +22,18 @@ _RESULTS, _PRIOR = np.array([[1.0, 0], [1, 1], [0, 0], [0, 1]]), [0.5, 0.25, 0.2
 
 @dataclass(frozen=True)
 class SequentialResult:
-    status: str
+    decided: bool
+    """Whether buying is over."""
     pairs: list[Pair]
     """The tasks that the test has used."""
+    next_look: int | None = None
+    """Where quality is shown and the saving isn't: at how many tasks that is tested again."""
 
-    @property
-    def decided(self) -> bool:
-        return self.status != UNDECIDED
+
+def compare_pairs(pairs: Sequence[Pair], margin: Margin) -> Comparison:
+    passed, frontier_passed, cost, frontier_cost, _ = np.transpose(pairs)
+    paired = Paired.complete(Sides(passed, frontier_passed), Sides(cost, frontier_cost))
+    return compare_sequentially(paired, margin)
 
 
 def passes(pairs: Sequence[Pair]) -> Floats:
@@ -42,10 +50,20 @@ def until_decided(batches: Iterable[Sequence[Pair | None]], margin: Margin) -> S
     for batch in batches:
         finished = [*filter(None, takewhile(bool, batch))]
         pairs += finished
-        status, used = decide(passes(pairs)[:, 0], passes(pairs)[:, 1], margin)
-        if status != UNDECIDED or len(finished) < len(batch):
-            return SequentialResult(status, pairs[:used])
-    return SequentialResult(UNDECIDED, pairs)
+        if (result := _so_far(pairs, margin)).decided or len(finished) < len(batch):
+            return result
+    return _so_far(pairs, margin)
+
+
+def _so_far(pairs: list[Pair], margin: Margin) -> SequentialResult:
+    quality, used = decide(passes(pairs)[:, 0], passes(pairs)[:, 1], margin)
+    while quality == "PASS":
+        test = compare_pairs(pairs[:used], margin)
+        if test.status != UNDECIDED or not test.cheaper_per_solved_task:
+            break
+        if (used := 2 * used) > len(pairs):
+            return SequentialResult(False, pairs, used)
+    return SequentialResult(quality != UNDECIDED, pairs[:used])
 
 
 def tasks_to_go(evidence: Sequence[Pair], tested: Sequence[Pair], margin: Margin) -> Floats:
