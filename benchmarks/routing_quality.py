@@ -13,9 +13,9 @@ import numpy as np
 from scipy import stats
 
 from matrices import POOL, audit_mask, cells_of, evidence_of, ladder_mask, leaderboard, scored
-from routeaudit.routing import ladder_search as search
 from routeaudit.routing.backtest import Backtests
 from routeaudit.routing.ladder_summary import UnderVerifier
+from routeaudit.routing.learners import ladder_search as search
 from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.simulated.outcomes import draw
 from routeaudit.stats.bootstrap import Bootstrap

@@ -86,7 +86,8 @@ def error_row(pairs, rng):
     for wrong, margin in ("PASS", Margin.of(gap - 0.001)), ("FAIL", Margin.of(gap + 0.001)):
         for drawn, size in ("shuffled", tasks), ("resampled", 2 * tasks):
             orders = (rng.choice(tasks, size, replace=size > tasks) for _ in range(ORDERS))
-            hits = sum(replay(pairs, order, margin)[0].status == wrong for order in orders)
+            ends = (replay(pairs, order, margin)[0].pairs for order in orders)
+            hits = sum(compare_pairs(used, margin).quality == wrong for used in ends)
             row[f"wrong {wrong}, {drawn}"] = share(hits)
     return row
 

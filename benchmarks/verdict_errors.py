@@ -48,6 +48,15 @@ def main(trials: int = 2000) -> None:
     show("PASS on cost, by tasks", [*SIZES], rows)
 
     rows = {
+        f"{given}, the cheap model at {cheap}": [
+            planted.wrong_pass_with_sampled_rates(tasks, trials, given, cheap)
+            for tasks in SIZES[1:]
+        ]
+        for given, cheap in product(("column", "counts", "bare rates"), (0.3, 0.6))
+    }
+    show("wrong PASS with rates from 100 attempts, by tasks", [*SIZES[1:]], rows)
+
+    rows = {
         f"{rate}, margin {margin or 'default'}": [
             pass_rate(planted.passes, tasks, rate, 0, trials, margin=Margin.of(margin))
             for tasks in SIZES

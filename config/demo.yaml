@@ -2,7 +2,6 @@
 study: demo
 simulate: [routing, escalation, deliberation, deployment]
 routing:
-  embedder: tfidf
   verifier: {false_accept: 0.05, false_reject: 0.02}
 deployment_audit:
   strategy: price_cascade

@@ -9,6 +9,8 @@ tasks:
   url: https://huggingface.co/datasets/princeton-nlp/SWE-bench_Verified/resolve/c104f840cc67f8b6eec6f759ebc8b2693d585d4a/data/test-00000-of-00001.parquet
   sha256: a45b1fe4e2f0c8390b2b2938ac83e92ed5979000856808f3679c07812e9e6dcd
   path: downloads/swebench-verified.parquet
+routing:
+  embedder: Xenova/all-MiniLM-L6-v2
 models:
   - deepseek-v3.2-reasoner
   - gpt-5-mini

@@ -41,6 +41,7 @@ rule import_outcomes:
             made=MADE["outcomes"],
             remarks=MADE["remarks"],
             models=study.models,
+            signals=study.routing.signals,
             registry=study.known_models.for_analysis(),
         ),
     shell:

@@ -15,7 +15,7 @@ ROUTING_SETTINGS = {
     "seed": study.seed,
 }
 ROUTING_FIGURES = (
-    "policy cost_quality differences verifier gate regret solves capability coverage arms"
+    "policy trade_offs cost_quality differences verifier gate regret solves capability coverage arms"
 )
 TEXT_FIGURES = "learning_curve transfer sweep sensitivity exploration"
 

@@ -36,7 +36,9 @@ def cells_of(passed, cost, models=None, tasks=None, **extra):
         | {name: np.broadcast_to(grid, passed.shape).ravel() for name, grid in grids.items()}
     )
     cells = conform(table.fill_nan(None).drop_nulls("passed")).drop("file", "row")
-    return cells.with_columns(arm=pl.lit("default"), replicate=0)
+    return cells.with_columns(
+        pl.col("replicate").fill_null(0).cast(pl.Int32), arm=pl.lit("default")
+    )
 
 
 def pair(both, cheap_only, frontier_only, neither=0):
@@ -49,14 +51,31 @@ def simulated_world(size):
     """Passes and costs, and tasks whose text tells of their difficulty."""
     cells, tasks = (table.sort("task", maintain_order=True) for table in simulate(0, size))
     passed, cost = (cells[name].to_numpy().reshape(size, -1) * 1.0 for name in ("passed", "cost"))
-    return passed, cost, tasks
+    return passed, cost, tasks.with_columns(segment="difficulty")
+
+
+def signals_of(passed, seed=0):
+    """Answers that are alike only when right or by chance, and signals that hint at the grade."""
+    rng = np.random.default_rng(seed)
+    right = rng.integers(0, 8, (len(passed), 1))
+    answers = np.where(passed == 1, right, (right + rng.integers(1, 8, passed.shape)) % 8)
+    return {
+        "answer": np.take([*"ABCDEFGH"], answers),
+        "output_tokens": rng.lognormal(5 - 0.3 * passed, 0.5).round(),
+        "confidence": rng.normal(0.7 * passed, 1),
+    }
 
 
 def evidence_of(cells, tasks=None, vectors=None, registry=None, **settings):
     arms = dict.fromkeys(cells["model"].unique(), "default")
     summary = OutcomeSummary(simulated=True, spend=0, default_arms=arms, warnings=[], notes=[])
     described = padded(pl.DataFrame(tasks), schema(TASKS)) if tasks is not None else None
-    settings = Routing(**{"resamples": 400, "embedder": "tfidf"} | settings)
+    settings = Routing(
+        **{
+            "resamples": 400,
+        }
+        | settings
+    )
     return Evidence.of(cells, summary, Registry(**registry or {}), settings, 0, described, vectors)
 
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from matrices import cells_of, evidence_of
+from routeaudit.routing.backtest import backtest
 from routeaudit.routing.sample_size import outlook
 from routeaudit.stats.comparison import QualityTest, compare
 from routeaudit.stats.groups import Groups
@@ -93,3 +95,28 @@ def pass_rate_looking_again(tasks, rate, gap, trials, looks=3, most=20_000):
         return status == "PASS"
 
     return np.mean([ends_in_a_pass() for _ in range(trials)])
+
+
+def wrong_pass_with_sampled_rates(tasks, trials, given="column", cheap=0.6, labelled=100):
+    """A cascade whose check leaves it just past the margin, known only from some attempts."""
+    rng, frontier, false_reject = np.random.default_rng(0), 0.8, 0.05
+    escalated = (frontier + just_past_the_margin(frontier) - cheap * (1 - false_reject)) / frontier
+    false_accept = 1 - (escalated - cheap * false_reject) / (1 - cheap)
+
+    def it_passes():
+        passed = rng.random((tasks, 2)) < [cheap, frontier]
+        accepted = rng.random(tasks) < np.where(passed[:, 0], 1 - false_reject, false_accept)
+        verified, rates = np.full((tasks, 2), np.nan), None
+        if given == "column":
+            verified[:labelled, 0] = accepted[:labelled]
+        else:
+            good, wrong = passed[:labelled, 0], (accepted != passed[:, 0])[:labelled]
+            counts = [(wrong[kind].sum(), kind.sum()) for kind in (~good, good)]
+            stated = [f"{a}/{b}" if given == "counts" else a / b for a, b in counts]
+            rates = dict(zip(("false_accept", "false_reject"), stated, strict=True))
+        cells = cells_of(passed, [1, 20], verified=verified)
+        evidence = evidence_of(cells, verifier=rates, control_model="m1")
+        cascade, reference = (backtest(n, evidence) for n in ("price_cascade", "always_frontier"))
+        return QualityTest.of(cascade.against(reference), DEFAULT).status() == "PASS"
+
+    return np.mean([it_passes() for _ in range(trials)])

@@ -96,7 +96,7 @@ def audit(
     except ValidationError as error:
         raise InputError("audit", *explain(error)) from None
     registry, routing = study.known_models, study.routing
-    cells, summary = read_outcomes(study.outcomes, study.models, registry)
+    cells, summary = read_outcomes(study.outcomes, study.models, registry, signals=routing.signals)
     if awaited := still_to_come(cells, registry, routing):
         raise InputError("outcomes", awaited, "Add some, or name another control_model.")
     described = read_tasks(study.tasks)

@@ -52,6 +52,7 @@ def test_cells_are_graded_metered_and_labelled(study):
         ("weak", False, 4),
         ("strong", True, 4),
     ]
+    assert outcomes.select("submitted", "no_regression").rows() == [(True, True)] * 2
     bills = [(r["model"], "tools" in r, cost) for r, cost in study.server.charges if toy_of(r)]
     for model, cost, estimate in outcomes.select("model", "cost", "estimated_cost").rows():
         billed = sum(cost for name, agent, cost in bills if agent and name == model)

@@ -149,7 +149,7 @@ def test_buying_stops_with_the_deciding_batch_and_the_report_follows(routeaudit,
     verdict = read_json(trial.folder / "results/s/routing/metrics.json")["verdict"]
     assert verdict["sentence"] == decision.sentence
     routing = trial.folder / "results/s/routing"
-    assert load_policy(routing / "policy.yaml").steps_for("t") == [Step(model="strong")]
+    assert load_policy(routing / "policy.yaml").rule.steps == [Step(model="strong")]
     assert load_policy(routing / "policies/always_cheap.yaml").status == "FAIL"
     sent = len(trial.server.requests)
     assert buy(trial) == decision and len(trial.server.requests) == sent

@@ -22,7 +22,7 @@ SMALL, LARGE = Step(model="small"), Step(model="large")
 
 def tasks_of(text=None, difficulty=None):
     blank = [None] * len(text or difficulty)
-    return Tasks(np.array(text or blank, object), np.array(difficulty or blank, object))
+    return Tasks(*(np.array(known or blank, object) for known in (text, None, difficulty)))
 
 
 @pytest.fixture

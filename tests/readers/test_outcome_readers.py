@@ -35,7 +35,7 @@ def imported(text=None, path="in.csv", models=(), registry=None, **options):
         Path(path).write_bytes(text if isinstance(text, bytes) else text.encode())
     outputs = Path("out.parquet"), Path("out.csv"), Path("summary.json")
     sources = [Source(path=path, **options)]
-    import_outcomes(sources, [], [], [*models], Registry(**registry or {}), *outputs)
+    import_outcomes(sources, [], [], [*models], Registry(**registry or {}), [], *outputs)
     return pl.read_parquet("out.parquet")
 
 
@@ -191,6 +191,19 @@ def test_folders_of_runs_with_either_shape_of_report():
     write("runs/b/summary.json", {"resolved_ids": [], "empty_patch_ids": ["x", "y"]})
     table = imported(path="runs").select("task", "model", "passed", "stop_reason")
     assert table.rows() == [("x", "a", True, "solved"), ("x", "b", False, "limit")]
+
+
+def test_a_runs_folder_gives_the_checks_that_a_coding_team_has():
+    runs = {"clean": ("diff", []), "breaks": ("diff", ["test_old"]), "empty": ("", None)}
+    Path("runs").mkdir()
+    Path("runs/ids.json").write_text(json.dumps({"resolved_ids": [], "unresolved_ids": [*runs]}))
+    for task, (patch, broken) in runs.items():
+        info = {"exit_status": "Submitted", "submission": patch}
+        Path(f"runs/{task}.traj.json").write_text(json.dumps({"info": info, "messages": []}))
+        report = {"resolved": False, "tests_status": {"PASS_TO_PASS": {"failure": broken}}}
+        Path(f"runs/{task}.json").write_text(json.dumps({task: report} if patch else {}))
+    table = imported(path="runs").select("task", "submitted", "no_regression")
+    assert table.rows() == [("breaks", True, False), ("clean", True, True), ("empty", False, False)]
 
 
 def test_a_url_is_fetched_once_and_never_replaces_a_file():

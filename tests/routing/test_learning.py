@@ -2,9 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from matrices import cells_of, evidence_of, scored, simulated_world
+from matrices import cells_of, evidence_of, scored, signals_of, simulated_world
 from routeaudit.policy.text import embed
-from routeaudit.routing.backtest import Backtests
+from routeaudit.routing.backtest import Backtests, backtest
 from routeaudit.routing.control import run_control
 from routeaudit.routing.embeddings import weighted
 from routeaudit.routing.exploration import Replay, dense_grid
@@ -23,38 +23,60 @@ def world():
     return simulated_world(300)
 
 
-def evidence_for(passed, cost, tasks):
-    cells = cells_of(passed, cost, tasks=tasks["task"].to_list())
+def evidence_for(passed, cost, tasks, **signals):
+    cells = cells_of(passed, cost, tasks=tasks["task"].to_list(), **signals)
     prices = {f"m{m}": {"price": {"input": m + 1, "output": 0}} for m in range(5)}
-    return evidence_of(cells, tasks, registry={"models": prices}, control_model="m4")
+    named = ["confidence"] * bool(signals)
+    return evidence_of(cells, tasks, registry={"models": prices}, control_model="m4", signals=named)
 
 
-def backtests_for(passed, cost, tasks):
-    return Backtests.of(evidence_for(passed, cost, tasks)).played
+def backtests_for(passed, cost, tasks, **signals):
+    return Backtests.of(evidence_for(passed, cost, tasks, **signals)).played
+
+
+def ladders(played, name, rows):
+    found = played[name].ladders.rows(rows)
+    caps = np.full(found.rungs.shape, np.inf) if found.caps is None else found.caps
+    used = (found.rungs >= 0) & (found.chance[..., None] > 0)
+    kept = [] if found.keep is None else found.keep[found.chance > 0]
+    return [*found.rungs[used], *caps[used], *found.chance[found.chance > 0], *kept]
 
 
 def test_only_the_oracle_sees_the_outcomes_of_the_tasks_that_it_routes(world):
     passed, cost, tasks = world
     held = (tasks["group"] == "cedar").to_numpy()
-    before = backtests_for(passed, cost, tasks)
+    before = backtests_for(passed, cost, tasks, **signals_of(passed))
     changed = (
         np.where(held[:, None], 1 - passed, passed),
         np.where(held[:, None], cost[:, ::-1], cost),
     )
-    after = backtests_for(*changed, tasks)
-
-    def ladders(played, name, rows):
-        found = played[name].ladders.rows(rows)
-        caps = np.full(found.rungs.shape, np.inf) if found.caps is None else found.caps
-        used = (found.rungs >= 0) & (found.chance[..., None] > 0)
-        return [*found.rungs[used], *caps[used], *found.chance[found.chance > 0]]
+    after = backtests_for(*changed, tasks, **signals_of(passed))
 
     moved = {
         name for name in STRATEGIES if ladders(before, name, held) != ladders(after, name, held)
     }
     assert moved == {"oracle"}
-    for name in ("knn_semantic", "knn_difficulty", "learned_ladder"):
+    for name in ("knn_semantic", "knn_difficulty", "learned_ladder", "text_router", "adaptive"):
         assert ladders(before, name, ~held) != ladders(after, name, ~held)
+
+
+@pytest.mark.parametrize("name", ["agreement_cascade", "adaptive"])
+def test_an_attempt_that_was_not_bought_changes_nothing(world, name):
+    passed, cost, tasks = world
+    held, signals = (tasks["group"] == "cedar").to_numpy(), signals_of(passed)
+    before = backtest(name, evidence_for(passed, cost, tasks, **signals))
+    rungs = np.where(before.play.tried > 0, before.ladders.rungs, -1)
+    bought = (rungs[..., None] == np.arange(5)).any(axis=(0, 2))
+    assert 0 < bought[held].mean() < 0.9
+
+    def after_changing(cells):
+        other = signals_of(1 - passed, seed=1)
+        changed = {key: np.where(cells, other[key], values) for key, values in signals.items()}
+        evidence = evidence_for(np.where(cells, 1 - passed, passed), cost, tasks, **changed)
+        return ladders({name: backtest(name, evidence)}, name, held)
+
+    assert after_changing(held[:, None] & ~bought) == ladders({name: before}, name, held)
+    assert after_changing(held[:, None] & bought) != ladders({name: before}, name, held)
 
 
 def test_the_judges_bill_is_added_and_swe_benchs_labels_are_hindsight(world):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from matrices import cells_of, evidence_of, scored
-from routeaudit.config.verifier import Verifier
+from routeaudit.routing.check import accepts
 from routeaudit.routing.hull import hull, mean_quality
-from routeaudit.routing.player import Ladders, accepts, play
+from routeaudit.routing.player import Ladders, play
 
 COSTS, CALLS = [1.0, 2.0, 4.0, 8.0], [1, 4, 2, 5]
 
@@ -42,9 +42,8 @@ def test_expectations_equal_a_walk_through_every_draw(passed, steps, false_accep
 
     matrix = evidence_of(cells_of([passed], COSTS, calls=CALLS)).pool.matrix
     rungs, caps = np.transpose(steps)[:, None, None]
-    verifier = Verifier(false_accept=false_accept, false_reject=false_reject)
     ladders = Ladders(rungs.astype(int), np.ones((1, 1)), caps)
-    played = play(ladders, accepts(matrix.passed, verifier), matrix)
+    played = play(ladders, accepts(matrix.passed, false_accept, false_reject), matrix)
     assert [
         *played.passed(matrix.passed),
         *played.cost(matrix.cost),

@@ -9,6 +9,8 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from matrices import POOL, audit_mask, cells_of, evidence_of, ladder_mask, leaderboard, scored
+from routeaudit import audit
+from routeaudit.policy import Policy, Step
 from routeaudit.stats.bootstrap import Bootstrap
 
 
@@ -150,3 +152,33 @@ def test_a_matrix_with_zero_costs(routeaudit, public_data, tmp_path):
     assert (opus["passes"], round(opus["spend"], 2)) == (112, 194.91)
     assert min(model["measured"] for model in metrics["models"]) == 176 - 87
     assert "never ran" in " ".join(metrics["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("file", "model", "false_accepts", "false_rejects"),
+    [
+        ("swebench-regression-tests", "gemini-3-pro", (105, 129), (0, 371)),
+        ("livecodebench-visible-tests", "o1-mini", (86, 278), (0, 602)),
+        ("livecodebench-visible-tests", "o1-preview", (199, 391), (0, 489)),
+        ("terminal-bench-retries", "deepseek-v4-flash", (52, 95), (12, 350)),
+    ],
+)
+def test_the_public_checks_errors(public_data, file, model, false_accepts, false_rejects):
+    study = audit(public_data / f"checks/{file}.csv", strategies=["random"], resamples=100)
+    rates = vars(study.metrics.check.by_model[model]).values()
+    assert [(round(r.value * r.n), r.n) for r in rates] == [false_accepts, false_rejects]
+
+
+@pytest.mark.parametrize(
+    ("file", "ladder", "expected"),
+    [
+        ("swebench-regression-tests", ["gemini-3-pro", "claude-opus-4.5"], (0.752, 254.463)),
+        ("terminal-bench-retries", ["deepseek-v4-flash"], (0.7865, 2.298)),
+        ("terminal-bench-retries", ["deepseek-v4-flash"] * 3, (0.8159, 3.129)),
+    ],
+)
+def test_ladders_under_the_public_checks(public_data, tmp_path, file, ladder, expected):
+    Policy.ladder(Step(model=model) for model in ladder).save(path := tmp_path / "mine.yaml")
+    study = audit(public_data / f"checks/{file}.csv", policies=[path], resamples=100)
+    row = study.metrics.scored["policy:mine"]
+    assert (round(row.pass_rate.value, 4), round(row.cost.value, 3)) == expected

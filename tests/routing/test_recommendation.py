@@ -31,7 +31,7 @@ def test_a_cascade_that_needs_an_undescribed_check_is_told_of_but_not_saved_as_t
         "Stay with m1: every cheaper option that needs no check falls over 5 points short of it."
     )
     assert cascade.sentence.startswith("With a check that never errs")
-    assert study.policy.steps_for("any") == [Step(model="m1")]
+    assert study.policy.rule.steps == [Step(model="m1")]
     ladder = study.policies["price_cascade"]
     assert (ladder.status, ladder.if_verified, ladder.needs) == ("UNTESTED", "PASS", ["check"])
 
@@ -48,7 +48,7 @@ def test_the_cheapest_model_is_the_answer_where_it_is_the_best(passed, status, w
     assert (study.result.verdict.status, study.policy.status) == (status, status)
     assert words in study.result.headline
     assert "80% less than m1, the priciest" in study.result.headline
-    assert study.policy.steps_for("any") == [Step(model="m0")]
+    assert study.policy.rule.steps == [Step(model="m0")]
 
 
 def test_a_cheapest_model_that_tops_the_rank_by_luck_rarely_passes():

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from matrices import cells_of, evidence_of, scored, simulated_world
-from routeaudit.policy import load_policy
+from matrices import cells_of, evidence_of, scored, signals_of, simulated_world
+from routeaudit.policy import Attempt, load_policy
 from routeaudit.routing.backtest import Backtests
-from routeaudit.routing.strategies import STRATEGIES, fit
+from routeaudit.routing.strategies import STRATEGIES, TUNED, fit
 from routeaudit.routing.study import study_routing
 
 # A deployment: it sees only the file, the task, and what each attempt that it buys gives back.
@@ -26,11 +26,14 @@ for path in sys.argv[1:]:
         def attempt(step):
             cell, cap = task["cells"][f"{step.model}/{step.arm}"], step.max_cost or float("inf")
             done = cell["cost"] <= cap
-            return Attempt(answer=cell["passed"] and done, cost=min(cell["cost"], cap),
-                           verified=cell["verified"] and done)
-        result = policy.run(task["task"], attempt, text=task["text"], difficulty=task["difficulty"])
+            grades.append(cell["passed"] and done)
+            return Attempt(answer=f"Let me see. So the answer is ({cell['answer']}).",
+                           cost=min(cell["cost"], cap), verified=cell["verified"] and done,
+                           output_tokens=cell["output_tokens"], confidence=cell["confidence"])
+        grades, known = [], {key: task[key] for key in ("text", "segment", "difficulty")}
+        result = policy.run(task["task"], attempt, **known)
         bought = [[step.model, step.arm] for step in result.steps]
-        played[path].append([bought, result.answer, result.cost])
+        played[path].append([bought, grades[result.kept], result.cost])
 json.dump(played, sys.stdout)
 """
 
@@ -41,7 +44,7 @@ def halves():
     passed, cost, tasks = simulated_world(400)
     ids, rng = tasks["task"].to_list(), np.random.default_rng(0)
     verified = np.where(rng.random(passed.shape) < 0.1, 1 - passed, passed)
-    cells = cells_of(passed, cost, tasks=ids, verified=verified, calls=1e12)
+    cells = cells_of(passed, cost, tasks=ids, verified=verified, calls=1e12, **signals_of(passed))
     high = cells_of(
         passed[:, 2:3], 2 * cost[:, :1], tasks=ids, verified=verified[:, 2:3], calls=1e12
     )
@@ -52,14 +55,18 @@ def halves():
 
 def test_every_saved_policy_makes_the_backtests_decisions_in_a_new_process(halves, tmp_path):
     old, new, tasks = halves
-    fitted = study_routing(evidence_of(old, tasks, spend_caps=True, target_pass_rate=0.78)).policies
+    fitted = study_routing(
+        evidence_of(old, tasks, spend_caps=True, target_pass_rate=0.78, signals=["confidence"])
+    ).policies
     assert {*fitted} == {*STRATEGIES, *(f"single:m{m}" for m in range(5))} - {"oracle"}
     assert len(fitted["learned_ladder"].ladders) == 2
     paths = [tmp_path / f"{number}.yaml" for number in range(len(fitted))]
     for policy, path in zip(fitted.values(), paths, strict=True):
         policy.save(path)
 
-    evidence = evidence_of(new, tasks, policies=paths, strategies=["random"])
+    evidence = evidence_of(
+        new, tasks, policies=paths, strategies=["random"], signals=["confidence"]
+    )
     backtests, matrix = Backtests.of(evidence), evidence.pool.matrix
     records = evidence.features.table.to_dicts()
     for record in records:
@@ -95,8 +102,10 @@ def test_a_folds_policy_is_the_one_that_a_study_of_the_other_folds_saves(halves)
     for name, policy in study_routing(
         evidence_of(others, tasks, control_model="m4")
     ).policies.items():
-        for row, task in zip(fold.rows, held.to_dicts(), strict=True):
-            steps = policy.steps_for(task["task"], text=task["text"], difficulty=task["difficulty"])
+        # The tuned strategies have folds of their own.
+        for row, task in zip(fold.rows, held.to_dicts(), strict=True) if name not in TUNED else ():
+            known = {key: task[key] for key in ("text", "difficulty")}
+            steps = policy.run(task["task"], lambda step: Attempt(verified=False), **known).steps
             rungs = backtests.played[name].ladders.rungs[policy.branch(task["task"]), row]
             assert [evidence.pool.matrix.column(step) for step in steps] == [*rungs[rungs >= 0]]
 

@@ -99,8 +99,8 @@ def test_the_rates_cover_the_cells_that_the_users_check_never_saw():
     assert scored(cells, verifier={"false_accept": 0.01})["verdict"]["status"] == "PASS"
     unknown = scored(cells)
     assert unknown["if_verified"]["status"] != "PASS"
-    assert "missing" in unknown["rows"]["price_cascade"]["reason"]
-    assert "verified column" in " ".join(unknown["warnings"])
+    assert unknown["rows"]["price_cascade"]["pass_rate"]["high"] > 0.85
+    assert "no result of the check" in " ".join(unknown["warnings"])
 
 
 def test_a_saving_that_is_noise_is_no_pass():
@@ -129,11 +129,11 @@ def test_a_better_model_with_no_costs_is_still_the_one_to_beat():
     assert (metrics["frontier"], metrics["verdict"]["status"]) == ("m2", "UNTESTED")
 
 
-def test_only_the_first_replicate_is_scored():
+def test_every_replicate_is_scored():
     first = cells_of(pair(20, 0, 10), [1, 5])
     rerun = cells_of(np.ones((30, 1)), 1).with_columns(replicate=1)
     metrics = scored(pl.concat([first, rerun]))
-    assert metrics["rows"]["always_cheap"]["pass_rate"]["value"] == pytest.approx(2 / 3)
+    assert metrics["rows"]["always_cheap"]["pass_rate"]["value"] == pytest.approx(5 / 6)
     assert metrics["replicates"] == {"reruns": 30, "agreeing": 20}
 
 

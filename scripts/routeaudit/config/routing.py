@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from routeaudit.config.base import Settings, Share
-from routeaudit.config.verifier import Verifier
+from routeaudit.config.verifier import CheckSettings
 
 TFIDF, MINILM = "tfidf", "Xenova/all-MiniLM-L6-v2"
 EMBEDDINGS = Path("cache", "embeddings.sqlite")
@@ -17,8 +17,12 @@ class Routing(Settings):
     """The frontier, which every strategy is judged against. Default: the most capable model."""
     strategies: list[str] | None = None
     """Default: all that the evidence allows. The frontier and single models are always scored."""
-    verifier: Verifier | None = None
+    signals: list[str] = Field([], max_length=20)
+    """Numeric columns of the outcomes that a deployment has after each attempt, for `adaptive`."""
+    verifier: CheckSettings | None = None
     """Unset, cascades are scored as if it were perfect, and get only a conditional verdict."""
+    check: Literal["submitted", "no_regression"] | None = None
+    """For coding runs, in place of `verified`: it gave a patch, or it broke no passing test."""
     margin: float | None = Field(None, gt=0, lt=1)
     """How far under the frontier still matches it. Default: 0.05, or less near 0% and 100%."""
     alpha: float = Field(0.05, ge=1e-6, le=0.05)
@@ -30,9 +34,9 @@ class Routing(Settings):
     max_p95_seconds: PositiveFloat | None = None
     """Keeps out of the verdict any strategy that is slower on more than 5% of the tasks."""
     target_pass_rate: float | None = Field(None, gt=0, le=1)
-    """What `learned_ladder` aims for. Default: the frontier's pass rate."""
+    """What the strategies that learn aim for. Default: the frontier's pass rate."""
     budget_per_task: PositiveFloat | None = None
-    """In place of a target: the mean USD per task that `learned_ladder` may spend."""
+    """In place of a target: the mean USD per task that they may spend."""
     spend_caps: bool = False
     """Lets `learned_ladder` stop an attempt between calls, at a cost. Needs a `calls` column."""
     policies: list[Path] = []
@@ -43,8 +47,8 @@ class Routing(Settings):
     """How many cheaper models a session cascade tries before the frontier."""
     escalate_after: int = Field(2, ge=1, le=10)
     """How many attempts a session cascade makes on each rung."""
-    embedder: str = MINILM
-    """`tfidf`, or a fastembed model."""
+    embedder: str = TFIDF
+    """`tfidf`, which hashes words and needs no download, or a fastembed model."""
     k: PositiveInt = 20
     """How many neighbours vote on a task."""
     threshold: Share = 0.6
@@ -60,10 +64,13 @@ class Routing(Settings):
     def _is_unambiguous(self) -> Self:
         if self.target_pass_rate and self.budget_per_task:
             raise ValueError("there is both a target and a budget. Keep one of them.")
+        if len({name.casefold() for name in self.signals}) < len(self.signals):
+            raise ValueError("a signal is named twice. Keep one of them.")
         if len({path.stem for path in self.policies}) < len(self.policies):
             raise ValueError("two policies have the same file name. Rename one of them.")
         return self
 
     @property
     def reads_text(self) -> bool:
-        return not self.strategies or any("semantic" in name for name in self.strategies)
+        asked = " ".join(self.strategies or ["text"])
+        return any(word in asked for word in ("semantic", "text", "adaptive"))

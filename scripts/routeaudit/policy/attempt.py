@@ -1,10 +1,10 @@
 """What a deployment tells a policy of one attempt, and what it gets back for the task."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from routeaudit.errors import InputError
-from routeaudit.policy.ladder import Step
+from routeaudit.policy.step import Step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +18,8 @@ class Attempt:
     confidence: float | None = None
     verified: bool | None = None
     """Whether your check accepted it."""
+    signals: dict[str, float | None] = field(default_factory=dict)
+    """Any others that the policy needs, by their names in `routing.signals`."""
 
     def __post_init__(self) -> None:
         # NaN and "false" are truthy, and would stop a cascade on a failure.

@@ -7,13 +7,15 @@ from pydantic import Field, PositiveInt, model_validator
 
 from routeaudit.arrays import Ints
 from routeaudit.config.base import Settings, Share
-from routeaudit.policy.ladder import NO_RUNG, Step, as_rungs
-from routeaudit.policy.tasks import Need, Tasks
+from routeaudit.policy.ladder import as_rungs
+from routeaudit.policy.rules import MISMATCHED, LadderRule
+from routeaudit.policy.step import NO_RUNG, Step
+from routeaudit.policy.tasks import Tasks
 from routeaudit.policy.voters import DifficultyVoters, TextVoters
 from routeaudit.words import percent
 
 
-class KnnRouter(Settings):
+class KnnRouter(Settings, LadderRule):
     kind: Literal["knn"] = "knn"
     threshold: Share
     ladders: list[list[Step]]
@@ -27,9 +29,7 @@ class KnnRouter(Settings):
     @model_validator(mode="after")
     def _has_a_ladder_for_each_vote(self) -> Self:
         if not (all(self.ladders) and self.voters.fits(len(self.ladders))):
-            raise ValueError(
-                "the router's parts don't fit together. Copy the file again, unedited."
-            )
+            raise ValueError(MISMATCHED)
         return self
 
     @property
@@ -37,13 +37,9 @@ class KnnRouter(Settings):
         return [*dict.fromkeys([*(s for ladder in self.ladders for s in ladder), self.fallback])]
 
     @property
-    def shares(self) -> list[float]:
-        return [1]
-
-    @property
-    def needs(self) -> list[Need]:
+    def needs(self) -> list[str]:
         goes_on = any(self.tries or len(ladder) > 1 for ladder in self.ladders)
-        return [self.voters.need, "check"] if goes_on else [self.voters.need]
+        return [self.voters.by, "check"] if goes_on else [self.voters.by]
 
     def rungs(self, tasks: Tasks) -> Ints:
         votes = self.voters.vote(tasks)

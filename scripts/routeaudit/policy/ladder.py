@@ -4,28 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import Field, PositiveFloat
+from pydantic import Field
 
 from routeaudit.arrays import Ints
 from routeaudit.config.base import Settings, Share
-from routeaudit.policy.tasks import Need, Tasks
-from routeaudit.words import capitalised, dollars, percent
-
-NO_RUNG = -1
-
-
-class Step(Settings):
-    """One attempt to buy."""
-
-    model: str
-    arm: str | None = None
-    """The reasoning arm. None is the model's default."""
-    max_cost: PositiveFloat | None = None
-    """Make no further call once the attempt has cost this many USD. If unfinished, it fails."""
-
-    def __str__(self) -> str:
-        arm = f" ({self.arm})" if self.arm else ""
-        return self.model + arm + (f" for up to {dollars(self.max_cost)}" if self.max_cost else "")
+from routeaudit.policy.rules import LadderRule
+from routeaudit.policy.step import NO_RUNG, Step
+from routeaudit.policy.tasks import Tasks
+from routeaudit.words import capitalised, percent
 
 
 class Ladder(Settings):
@@ -48,10 +34,10 @@ def as_rungs(ladders: Sequence[Sequence[Step]], steps: list[Step]) -> Ints:
 
 
 @dataclass(frozen=True)
-class LadderMix:
+class LadderMix(LadderRule):
     """Each task draws one of a few ladders, whatever the task is."""
 
-    ladders: list[Ladder]
+    ladders: Sequence[Ladder]
 
     @property
     def steps(self) -> list[Step]:
@@ -62,7 +48,7 @@ class LadderMix:
         return [ladder.share for ladder in self.ladders]
 
     @property
-    def needs(self) -> list[Need]:
+    def needs(self) -> list[str]:
         return ["check"] if any(len(ladder.steps) > 1 for ladder in self.ladders) else []
 
     def rungs(self, tasks: Tasks) -> Ints:

@@ -3,43 +3,35 @@
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import yaml
-from pydantic import computed_field, model_validator
+from pydantic import Field, computed_field, model_validator
 
-from routeaudit.arrays import Ints
 from routeaudit.config.base import Settings
 from routeaudit.config.verifier import Verifier
 from routeaudit.errors import InputError
+from routeaudit.policy.adaptive import AdaptiveRouter
+from routeaudit.policy.agreement import AgreementCascade
 from routeaudit.policy.attempt import Attempt, Result
+from routeaudit.policy.episode import Episode
 from routeaudit.policy.knn import KnnRouter
-from routeaudit.policy.ladder import NO_RUNG, Ladder, LadderMix, Step
-from routeaudit.policy.tasks import Need, Tasks
+from routeaudit.policy.ladder import Ladder, LadderMix
+from routeaudit.policy.rules import LadderRule, SignalRule
+from routeaudit.policy.segments import SegmentRouter
+from routeaudit.policy.step import Step
+from routeaudit.policy.tasks import OF_THE_TASK, Tasks
+from routeaudit.policy.text_router import TextRouter
 from routeaudit.results.verdict import Status
 
 FORMAT = 2
 _DIGITS = 10
 
 
-class Rule(Protocol):
-    """A policy's decisions. They work on arrays, so one task and a backtest run the same code."""
-
-    @property
-    def steps(self) -> list[Step]:
-        """All that it may buy."""
-
-    @property
-    def shares(self) -> list[float]:
-        """The chance of each branch. Only a random mix has more than one."""
-
-    @property
-    def needs(self) -> list[Need]: ...
-
-    def rungs(self, tasks: Tasks) -> Ints:
-        """What to try until a check accepts, as (branch, task, rung). See `as_rungs`."""
-
-    def in_words(self) -> str: ...
+Router = Annotated[
+    KnnRouter | SegmentRouter | TextRouter | AgreementCascade | AdaptiveRouter,
+    Field(discriminator="kind"),
+]
 
 
 class Policy(Settings):
@@ -58,7 +50,7 @@ class Policy(Settings):
     simulated: Literal[True] | None = None
     """Set where it was fitted on simulated data."""
     ladders: list[Ladder] | None = None
-    router: KnnRouter | None = None
+    router: Router | None = None
     verifier: Verifier | None = None
     """The error rates that it was fitted for."""
     learned_on: str = ""
@@ -89,13 +81,13 @@ class Policy(Settings):
         return self
 
     @property
-    def rule(self) -> Rule:
+    def rule(self) -> LadderRule | SignalRule:
         return self.router or LadderMix(self.ladders or [])
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def needs(self) -> list[Need]:
-        """What a deployment must supply: each task's text or difficulty, or a check."""
+    def needs(self) -> list[str]:
+        """What a deployment must supply, of the task and then of each attempt."""
         return self.rule.needs
 
     def run(
@@ -104,45 +96,34 @@ class Policy(Settings):
         attempt: Callable[[Step], Attempt],
         *,
         text: str | None = None,
+        segment: str | None = None,
         difficulty: str | float | None = None,
     ) -> Result:
         """Play one task. `attempt` is your function that buys a step, and says how it went."""
-        steps = self.steps_for(task, text=text, difficulty=difficulty)
-        attempts: list[Attempt] = []
-        for step in steps:
-            if attempts and attempts[-1].verified is None:
-                remedy = "Return Attempt(verified=...), with whether your check accepts it."
-                raise InputError(f"task '{task}'", "this policy needs a check", remedy)
-            if attempts and attempts[-1].verified:
-                break
-            attempts.append(attempt(step))
-            if not isinstance(attempts[-1], Attempt):
-                problem = f"the attempt gave a {type(attempts[-1]).__name__}"
-                raise InputError(f"task '{task}'", problem, "Return an Attempt.")
-        return Result(steps[: len(attempts)], attempts, len(attempts) - 1)
+        known = self._known(task, text, segment, difficulty)
+        episode = Episode(self.rule, task, known, self.branch(task))
+        while step := episode.next_step():
+            episode.record(attempt(step))
+        return episode.result()
 
     def next_step(self, task: str, accepted: Sequence[bool] = ()) -> Step | None:
         """What to try, given whether your check accepted each attempt so far. None means stop."""
         if not self.ladders:
-            remedy = f"Call `run` instead, and give it the task's {self.needs[0]}."
+            remedy = f"Call `run` instead, and supply: {', '.join(self.needs)}."
             raise InputError("next_step", "this policy is no fixed ladder", remedy)
-        steps = self.steps_for(task)
+        steps = self.ladders[self.branch(task)].steps
         return None if any(accepted) or len(accepted) >= len(steps) else steps[len(accepted)]
 
-    def steps_for(
-        self, task: str, *, text: str | None = None, difficulty: str | float | None = None
-    ) -> list[Step]:
-        """What the task would try, in order, if no attempt were accepted."""
-        for need, given in (("text", text), ("difficulty", difficulty)):
-            if need in self.needs and given is None:
+    def _known(self, task: str, text: object, segment: object, difficulty: object) -> Tasks:
+        for need, given in zip(OF_THE_TASK, (text, segment, difficulty), strict=True):
+            if given is None and need in self.needs:
                 raise InputError(
                     f"task '{task}'", f"this policy needs its {need}", f"Pass {need}=."
                 )
         if not isinstance(text, str | None):
             problem = f"its text is a {type(text).__name__}"
             raise InputError(f"task '{task}'", problem, "Pass one string, as in the study.")
-        rungs, steps = self.rule.rungs(Tasks.one(text, difficulty)), self.rule.steps
-        return [steps[rung] for rung in rungs[self.branch(task), 0] if rung != NO_RUNG]
+        return Tasks.one(text, segment, difficulty)
 
     def branch(self, task: str) -> int:
         """Which ladder of a mix the task draws: by a hash of its id, so every process agrees."""

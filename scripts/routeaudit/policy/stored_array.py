@@ -7,7 +7,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from pydantic_core import core_schema
 
 MAX_NUMBERS = 2**26
@@ -20,13 +20,20 @@ class StoredArray:
         self.values = np.ascontiguousarray(values, "<f4")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, StoredArray) and np.array_equal(self.values, other.values, True)
+        if self is other or not isinstance(other, StoredArray):
+            return self is other
+        return np.array_equal(self.values, other.values, equal_nan=True)
 
     def __hash__(self) -> int:
         return hash(self.values.shape)
 
     def __repr__(self) -> str:
         return f"StoredArray(shape={self.values.shape})"
+
+    @cached_property
+    def precise(self) -> NDArray[np.float64]:
+        """To compute with. In single precision, one task and a batch would round differently."""
+        return self.values.astype(float)
 
     @cached_property
     def encoded(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from routeaudit.arrays import Floats, Ints
 from routeaudit.policy.text import embed
 
-Need = Literal["text", "difficulty", "check"]
+OF_THE_TASK = ("text", "segment", "difficulty")
 Strings = NDArray[np.object_]
 T = TypeVar("T")
 
@@ -20,22 +20,26 @@ class Tasks:
     """A value that isn't known is None."""
 
     text: Strings
+    segment: Strings
     difficulty: Strings
     embeddings: dict[str, Floats] = field(default_factory=dict)
     """The vectors of the text, by embedder, where they are known already."""
     _computed: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod
-    def one(cls, text: str | None = None, difficulty: str | float | None = None) -> "Tasks":
-        label = None if difficulty is None else str(difficulty)
-        return cls(np.array([text], object), np.array([label], object))
+    def one(
+        cls, text: str | None = None, segment: object = None, difficulty: object = None
+    ) -> "Tasks":
+        given = (None if value is None else str(value) for value in (text, segment, difficulty))
+        text_, segment_, difficulty_ = (np.array([value], object) for value in given)
+        return cls(text_, segment_, difficulty_)
 
     def __len__(self) -> int:
         return len(self.text)
 
     def rows(self, rows: Ints) -> "Tasks":
         embeddings = {name: vectors[rows] for name, vectors in self.embeddings.items()}
-        return Tasks(self.text[rows], self.difficulty[rows], embeddings)
+        return Tasks(self.text[rows], self.segment[rows], self.difficulty[rows], embeddings)
 
     def vectors(self, embedder: str) -> Floats:
         if embedder not in self.embeddings:

@@ -16,7 +16,7 @@ from routeaudit.errors import InputError, suggest
 
 BUCKETS = 1024
 BATCH = 8
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"\w+|[^\w\s]")
 
 
 def embed(texts: Sequence[str], embedder: str) -> Floats:
@@ -40,11 +40,11 @@ def unit_length(vectors: Floats) -> Floats:
 
 
 def _hashed_words(texts: Sequence[str]) -> Floats:
-    """Many words share a bucket, so no vocabulary is kept, and none can be read back."""
+    """Of words and signs. Many share a bucket, so no vocabulary is kept or can be read back."""
     vectors = np.zeros((len(texts), BUCKETS), np.float32)
     for vector, text in zip(vectors, texts, strict=True):
         for word, times in Counter(_WORD.findall(text.lower())).items():
-            sign, bucket = divmod(crc32(word.encode()) % (2 * BUCKETS), BUCKETS)
+            sign, bucket = divmod(crc32(word.encode(errors="replace")) % (2 * BUCKETS), BUCKETS)
             vector[bucket] += (1 - 2 * sign) * (1 + log(times))
     return vectors
 

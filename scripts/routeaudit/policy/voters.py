@@ -1,6 +1,6 @@
 """The training tasks that vote on a new one, found by its text or by its difficulty."""
 
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
@@ -10,7 +10,7 @@ from routeaudit.config.base import Settings
 from routeaudit.errors import InputError
 from routeaudit.policy.neighbours import Neighbours, Votes
 from routeaudit.policy.stored_array import StoredArray
-from routeaudit.policy.tasks import Need, Strings, Tasks
+from routeaudit.policy.tasks import Strings, Tasks
 from routeaudit.policy.text import rarity, unit_length
 
 
@@ -38,7 +38,6 @@ class TextIndex(Settings):
 
 class TextVoters(Settings):
     by: Literal["text"] = "text"
-    need: ClassVar[Need] = "text"
     index: TextIndex
     outcomes: StoredArray
     """As (training task, model). NaN is not measured."""
@@ -57,7 +56,6 @@ class DifficultyVoters(Settings):
     """The `k` training tasks nearest in level, and all that tie with the last of them."""
 
     by: Literal["difficulty"] = "difficulty"
-    need: ClassVar[Need] = "difficulty"
     k: NonNegativeInt
     """With 0, only the task's own level votes."""
     scale: list[str]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -28,6 +28,10 @@ class Trajectory:
     calls: int | None
     exit_status: str | None
     messages: list[Json]
+    submitted: bool = False
+    """Whether it ended by handing in a patch."""
+    no_regression: bool | None = None
+    """Whether its report has no failure among the tests that passed before. None without one."""
 
     @property
     def crashed(self) -> bool:
@@ -54,8 +58,20 @@ def read_runs(folder: Path, model: str | None = None) -> Iterator[Trajectory]:
             # Through Portkey, the same model is written `@provider/model`.
             name = (name or folder.resolve().name).removeprefix("@")
             status = info.get("exit_status")
+            submitted = status == "Submitted" and bool(str(info.get("submission") or "").strip())
+            passed, intact = grades.of(path)
+            intact = False if grades.lists_tests and not submitted else intact
             yield Trajectory(
-                path, task, name, grades.of(path), cost, calls, status, document["messages"]
+                path,
+                task,
+                name,
+                passed,
+                cost,
+                calls,
+                status,
+                document["messages"],
+                submitted,
+                intact,
             )
         except (KeyError, TypeError, AttributeError):
             problem = "this is not a mini-swe-agent trajectory"
@@ -66,11 +82,16 @@ def _task_of(trajectory: Path) -> str:
     return trajectory.name.removesuffix(SUFFIX)
 
 
+class _Grade(NamedTuple):
+    passed: bool | None
+    no_regression: bool | None = None
+
+
 class _Grades:
     """Matches reports to runs. Where several models share a folder, nearness decides."""
 
     def __init__(self, folder: Path, trajectories: list[Path]) -> None:
-        self._reports: dict[str, list[tuple[Path, bool]]] = {}
+        self._reports: dict[str, list[tuple[Path, _Grade]]] = {}
         self._runs: dict[str, list[Path]] = {}
         for path in trajectories:
             self._runs.setdefault(_task_of(path), []).append(path)
@@ -78,10 +99,12 @@ class _Grades:
             if not path.name.endswith(SUFFIX):
                 for task, grade in _grades_in(path).items():
                     self._reports.setdefault(task, []).append((path, grade))
+        found = (grade for reports in self._reports.values() for _, grade in reports)
+        self.lists_tests = any(grade.no_regression is not None for grade in found)
 
-    def of(self, run: Path) -> bool | None:
+    def of(self, run: Path) -> _Grade:
         task = _task_of(run)
-        own = {}
+        own, intact = {}, None
         for report, grade in self._reports.get(task, []):
             nearness = {other: _shared_depth(report, other) for other in self._runs[task]}
             nearest = [
@@ -91,30 +114,44 @@ class _Grades:
                 remedy = "Keep each model's runs and reports in a folder of their own."
                 raise InputError(report, f"this could grade {nearest[0]} or {nearest[1]}", remedy)
             if nearest == [run]:
-                own[grade] = report
+                own[grade.passed] = report
+                intact = intact if grade.no_regression is None else grade.no_regression
         if len(own) > 1:
             problem = f"this says that {task} passed, and {own[False]} that it failed"
             raise InputError(own[True], problem, "Remove the outdated report.")
-        return next(iter(own), None)
+        return _Grade(next(iter(own), None), intact)
 
 
 def _shared_depth(first: Path, second: Path) -> int:
     return len(set(first.parents) & set(second.parents))
 
 
-def _grades_in(path: Path) -> dict[str, bool]:
+def _grades_in(path: Path) -> dict[str, _Grade]:
     """The grades in a summary of ids or in a task's `report.json`. Other JSON has none."""
     document = read_json(path)
     if not isinstance(document, dict):
         return {}
     if "resolved_ids" in document:
-        return {t: grade for key, grade in _SUMMARY_GRADES.items() for t in document.get(key, [])}
+        return {
+            t: _Grade(grade)
+            for key, grade in _SUMMARY_GRADES.items()
+            for t in document.get(key, [])
+        }
     reports = {path.parent.name: document} if "resolved" in document else document
     return {
-        task: report["resolved"]
+        task: _Grade(report["resolved"], _no_regression(report))
         for task, report in reports.items()
         if isinstance(report, dict) and isinstance(report.get("resolved"), bool)
     }
+
+
+def _no_regression(report: Json) -> bool | None:
+    if report.get("patch_successfully_applied") is False:
+        return False
+    try:
+        return not report["tests_status"]["PASS_TO_PASS"]["failure"]
+    except (KeyError, TypeError):
+        return None
 
 
 def usage(message: Json) -> Json:
@@ -148,5 +185,7 @@ def _cell(run: Trajectory) -> dict[str, Any]:
         "output_tokens": total("completion_tokens"),
         "cached_tokens": sum(filter(None, cached)) if bills else None,
         "calls": run.calls,
+        "submitted": run.submitted,
+        "no_regression": run.no_regression,
         "file": str(run.path),
     }

@@ -1,6 +1,7 @@
 """Outcomes from a table: long (a row per cell) or wide (a row per task, a column per model)."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -8,8 +9,8 @@ from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.readers.table import Table
 from routeaudit.tables.columns import header_key, is_prose
-from routeaudit.tables.outcomes import OUTCOMES
-from routeaudit.tables.tasks import GROUP, TASK, TASKS
+from routeaudit.tables.outcomes import OUTCOMES, signal_columns
+from routeaudit.tables.tasks import GROUP, SEGMENT, TASK, TASKS
 
 MAX_ARM_NAME = 40
 _JOIN = r"[\s_.:|(/-]+"
@@ -20,9 +21,11 @@ _PASS_HEADER = re.compile(rf"(?:(.+?){_JOIN}{_PASS}|{_PASS}{_JOIN}(.+))", re.IGN
 _NOT_A_MODEL = {header_key(name) for column in [*TASKS, *OUTCOMES] for name in column.spellings}
 
 
-def read_outcome_table(source: Source, models: list[str]) -> tuple[pl.DataFrame, list[str]]:
+def read_outcome_table(
+    source: Source, models: list[str], signals: Sequence[str] = ()
+) -> tuple[pl.DataFrame, list[str]]:
     """The rows, and any warnings."""
-    table = Table(source, OUTCOMES)
+    table = Table(source, OUTCOMES + signal_columns(signals))
     if table.found.keys() & {"model", "passed", "score"}:
         arm = None if "arm" in source.columns else table.found.get("arm")
         if arm and (table.values(arm, "name").str.len_chars() > MAX_ARM_NAME).any():
@@ -37,7 +40,7 @@ def _model_in(pattern: re.Pattern[str], header: str) -> str | None:
 
 
 def _melt(table: Table, models: list[str]) -> pl.DataFrame:
-    tasks = table.origin.with_columns(task=table.column(TASK), group=table.column(GROUP))
+    tasks = table.origin.with_columns(table.column(c).alias(c.name) for c in (TASK, GROUP, SEGMENT))
     if "cost" in table.found:
         remedy = "Give each model its own, headed `<model>_cost`."
         raise InputError(table.path, "a wide table has one cost column for all models", remedy)

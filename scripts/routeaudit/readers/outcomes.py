@@ -32,10 +32,11 @@ def read_outcomes(
     registry: Registry,
     made: Sequence[pl.DataFrame] = (),
     remarks: Sequence[str] = (),
+    signals: Sequence[str] = (),
 ) -> tuple[pl.DataFrame, OutcomeSummary]:
     """`made` holds the product's own tables, such as a ledger's, and `remarks` their warnings."""
-    parts = [read_source(source, models) for source in sources]
-    cells = pl.concat(map(conform, [*(table for table, _ in parts), *made]))
+    parts = [read_source(source, models, signals) for source in sources]
+    cells = pl.concat(conform(table, signals) for table in [*(table for table, _ in parts), *made])
     warnings, notes = [*(note for _, found in parts for note in found), *remarks], []
     where = listing(str(source.location) for source in sources)
 
@@ -81,16 +82,18 @@ def read_outcomes(
     return cells.drop("file", "row", "simulated"), summary
 
 
-def read_source(source: Source, models: list[str]) -> tuple[pl.DataFrame, list[str]]:
+def read_source(
+    source: Source, models: list[str], signals: Sequence[str] = ()
+) -> tuple[pl.DataFrame, list[str]]:
     """One source's rows, unchecked, and any warnings."""
     if isinstance(source, FrameSource):
-        return read_outcome_table(source, models)
+        return read_outcome_table(source, models, signals)
     path = fetch(source)
     if path.is_dir():
         return read_run_outcomes(path, source.model)
     if is_leaderboard(path):
         return read_leaderboard(path, models)
-    return read_outcome_table(source, models)
+    return read_outcome_table(source, models, signals)
 
 
 def _refuse_unknown(models: list[str], present: set[str], where: str) -> None:

@@ -3,6 +3,7 @@
 from routeaudit.report import routing_tables as tables
 from routeaudit.report.repricing import topic as repricing_topic
 from routeaudit.report.section import Answer, Section, Topic
+from routeaudit.results.check import PUBLIC_CHECKS
 from routeaudit.results.diagnostics import Control, Diagnostics
 from routeaudit.results.repricing import Repricing
 from routeaudit.results.routing import LEARNED, FrontierBy, RoutingResult
@@ -41,8 +42,14 @@ def section(
             tables=[tables.policies(metrics)],
             folded=True,
         ),
+        *_without_a_check(metrics),
         *_learned_ladder(metrics),
-        Topic("How good must your check be?", _about_the_check(metrics), ["verifier"]),
+        Topic(
+            "How good must your check be?",
+            _about_the_check(metrics),
+            ["verifier"],
+            [tables.check(metrics)],
+        ),
         Topic("What a saving costs in operation", [], ["gate"], [tables.paired_tests(metrics)]),
         Topic(
             "The models",
@@ -89,6 +96,17 @@ def answers(metrics: RoutingResult) -> list[Answer]:
     ]
 
 
+def _without_a_check(metrics: RoutingResult) -> list[Topic]:
+    if not metrics.trade_offs:
+        return []
+    text = [
+        f"{name}: {metrics.assessments[name].in_words}"
+        for name in metrics.trade_offs
+        if name in metrics.assessments
+    ]
+    return [Topic("Savings that need no check", text, ["trade_offs"], [tables.segments(metrics)])]
+
+
 def _learned_ladder(metrics: RoutingResult) -> list[Topic]:
     if not metrics.learned:
         return []
@@ -104,7 +122,8 @@ def _learned_ladder(metrics: RoutingResult) -> list[Topic]:
             "The best ladder for a perfect check is fragile, so the table gives one for each of "
             "several. To measure yours, grade 100 attempts or more by other means, and count how "
             "many failing ones your check accepted and how many passing ones it rejected. Set "
-            "routing.verifier to those shares, or add the check's results as a verified column."
+            "routing.verifier to those counts, such as 7/19, or add the check's results as a "
+            "verified column."
         )
     table = tables.learned_ladders(metrics, metrics.learned)
     return [Topic("The learned ladder", text, ["policy"], [table])]
@@ -112,9 +131,10 @@ def _learned_ladder(metrics: RoutingResult) -> list[Topic]:
 
 def _about_the_check(metrics: RoutingResult) -> list[str]:
     conditional = metrics.if_verified
-    if conditional.tests and all(s.sentence != conditional.sentence for s in metrics.statements):
-        return [conditional.sentence]
-    return []
+    is_new = all(said.sentence != conditional.sentence for said in metrics.statements)
+    text = [conditional.sentence] if conditional.tests and is_new else []
+    has_cascades = any("verifier" in row.needs for row in metrics.scored.values())
+    return text + [PUBLIC_CHECKS] * (has_cascades and PUBLIC_CHECKS not in "".join(text))
 
 
 def _droppable(metrics: RoutingResult) -> list[str]:
@@ -130,12 +150,12 @@ def _about_the_evidence(metrics: RoutingResult) -> list[str]:
     text = [*metrics.notes]
     if metrics.spend:
         text.append(f"The runs behind this study cost {dollars(metrics.spend)} in all.")
-    if metrics.verifier == "measured":
-        text.append("Cascades stop on your own check, as the column named verified records it.")
+    if metrics.verifier in ("measured", "grader"):
+        text.append(f"Cascades stop on the recorded check: {metrics.settings.check or 'verified'}.")
     if reruns := metrics.replicates:
         text.append(
             f"{reruns.agreeing:,} of {count(reruns.reruns, 'rerun')} gave the first run's "
-            "result. Only first runs are scored."
+            "result. Every run is scored, and a second try is another run."
         )
     if (violations := metrics.imputed.violation_rate).value is not None:
         text.append(

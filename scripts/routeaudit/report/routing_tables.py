@@ -78,8 +78,10 @@ def strategies(metrics: RoutingResult) -> Table:
 
 
 def policies(metrics: RoutingResult) -> Table:
+    check = "grader's" if metrics.verifier == "grader" else "perfect"
+
     def status(found: Assessment) -> str:
-        conditional = f"; {found.if_verified} with a perfect check" if found.if_verified else ""
+        conditional = f"; {found.if_verified} with a {check} check" if found.if_verified else ""
         return found.status + conditional
 
     rows = [
@@ -122,6 +124,34 @@ def learned_ladders(metrics: RoutingResult, learned: LadderSummary) -> Table:
         "price-order ladders and of cascades that end on the frontier."
     )
     return Table(header, rows, note)
+
+
+def segments(metrics: RoutingResult) -> Table:
+    money = _money(metrics)
+    rows = [
+        [
+            row.segment or "(none)",
+            f"{row.tasks:,}",
+            row.model,
+            f"{percent(row.pass_rate)} for {money(row.cost)}",
+            f"{percent(row.frontier_pass_rate)} for {money(row.frontier_cost)}",
+        ]
+        for row in metrics.segments
+    ]
+    note = "The largest segments, with the saved policy's models. Its figures are held out."
+    return Table(["Segment", "Tasks", "Model", "by_segment", "The frontier"], rows, note)
+
+
+def check(metrics: RoutingResult) -> Table:
+    def rate(errors: Estimate) -> str:
+        counted = f"{round((errors.value or 0) * errors.n):,} of {errors.n:,}"
+        return f"{counted}: {errors.show(percent)}" if errors.n else "none checked"
+
+    found = metrics.check
+    parts = [("All models", found), *found.by_model.items()] if found else []
+    rows = [[name, rate(part.false_accept), rate(part.false_reject)] for name, part in parts]
+    header = ["Your check, on", "Failing attempts accepted", "Passing attempts rejected"]
+    return Table(header, rows, "From the attempts that have both a grade and its result.")
 
 
 def paired_tests(metrics: RoutingResult) -> Table:

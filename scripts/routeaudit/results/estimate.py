@@ -2,6 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from math import hypot
+from typing import NamedTuple
+
+
+class Reach(NamedTuple):
+    """How far a 95% interval extends on either side, from one source of error."""
+
+    down: float = 0
+    up: float = 0
+
+
+EXACT = Reach()
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,14 @@ class Estimate:
             None if part is None else part * factor for part in (self.value, self.low, self.high)
         )
         return replace(self, value=value, low=low, high=high)
+
+    def widened(self, reach: Reach, limits: tuple[float, float]) -> "Estimate":
+        """By another, independent source of error."""
+        if self.low is None or self.high is None or not any(reach):
+            return self
+        low = self.point - hypot(self.point - self.low, reach.down)
+        high = self.point + hypot(self.high - self.point, reach.up)
+        return replace(self, low=max(low, limits[0]), high=min(high, limits[1]))
 
     def columns(self, name: str) -> dict[str, object]:
         """As cells of a table."""

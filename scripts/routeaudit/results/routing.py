@@ -6,6 +6,7 @@ from typing import Literal
 
 from routeaudit.config.routing import Routing
 from routeaudit.config.verifier import Verifier
+from routeaudit.results.check import MeasuredCheck
 from routeaudit.results.diagnostics import Control
 from routeaudit.results.estimate import Estimate
 from routeaudit.results.gate import Gate
@@ -15,11 +16,14 @@ from routeaudit.results.verdict import Status
 SINGLE, SAVED = "single:", "policy:"
 ORACLE, CHEAPEST, FRONTIER = "oracle", "always_cheap", "always_frontier"
 RANDOM, SESSION, LEARNED = "random", "session_cascade", "learned_ladder"
+BY_SEGMENT = "by_segment"
 
 CostBasis = Literal["billed", "estimated", "list_price", "none"]
 FrontierBy = Literal["setting", "policy", "rank", "price", "results"]
-VerifierSource = Literal["measured", "set", "unknown"]
-Requirement = Literal["embedder", "judge", "hindsight", "verifier"]
+VerifierSource = Literal["measured", "grader", "set", "unknown"]
+CONDITIONAL: tuple[VerifierSource, ...] = "grader", "unknown"
+"""Under these, a strategy that needs a check gets only the second verdict."""
+Requirement = Literal["embedder", "segment", "judge", "answers", "signals", "hindsight", "verifier"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,6 +192,27 @@ class LadderSummary:
 
 
 @dataclass(frozen=True, kw_only=True)
+class TradeOff:
+    """A strategy at other aims, held out and against the frontier. Cheapest first."""
+
+    relative_cost: list[float]
+    difference: list[float]
+    matching_cost: float | None
+    """Where the curve first reaches the frontier's quality."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentRow:
+    segment: str
+    tasks: int
+    model: str
+    pass_rate: float
+    cost: float
+    frontier_pass_rate: float
+    frontier_cost: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class RoutingResult(Recommendation):
     simulated: bool
     tasks: int
@@ -204,6 +229,9 @@ class RoutingResult(Recommendation):
     cheapest: str
     cost_basis: CostBasis
     verifier: VerifierSource
+    rates: Verifier
+    """The check's, where its result is not on record."""
+    check: MeasuredCheck | None
     held_out: Literal["groups", "random folds"]
     settings: Routing
     left_out: list[str]
@@ -226,6 +254,8 @@ class RoutingResult(Recommendation):
     imputed: ImputedView
     cumulative_regret: CumulativeRegret | None
     learned: LadderSummary | None
+    trade_offs: dict[str, TradeOff]
+    segments: list[SegmentRow]
     summary: list[str]
     """The lines that close a run."""
 

@@ -1,6 +1,7 @@
 """Strategies played against the matrix: what each passes and costs on each task."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,22 +9,26 @@ import numpy as np
 from routeaudit.arrays import Bools, Floats
 from routeaudit.errors import InputError, suggest
 from routeaudit.policy import Policy
-from routeaudit.policy.ladder import NO_RUNG
-from routeaudit.policy.tasks import Need
+from routeaudit.policy.step import NO_RUNG
+from routeaudit.policy.tasks import OF_THE_TASK
+from routeaudit.results.estimate import EXACT, Reach
 from routeaudit.results.routing import FRONTIER, ORACLE, SESSION, SINGLE, Requirement
 from routeaudit.routing.evidence import Evidence
 from routeaudit.routing.features import HINDSIGHT_SCALE, NotGiven, Unavailable
-from routeaudit.routing.player import Ladders, Play, acceptance, play
+from routeaudit.routing.player import Ladders, Play, play
 from routeaudit.routing.pool import Pool
 from routeaudit.routing.replay import held_out, replay
-from routeaudit.routing.strategies import LEARNERS, STRATEGIES, fit
+from routeaudit.routing.replicates import side_by_side
+from routeaudit.routing.strategies import LEARNERS, STRATEGIES, TUNED, fit
 from routeaudit.stats.paired import Paired, Readings, Sides, ratio_of_totals
 from routeaudit.words import count
 
 SAMPLED_RUNG = "would go on from a model that is only sampled"
-_REQUIREMENTS: dict[Need, Requirement] = {
+_REQUIREMENTS: dict[str, Requirement] = {
     "text": "embedder",
+    "segment": "segment",
     "difficulty": "judge",
+    "answer": "answers",
     "check": "verifier",
 }
 
@@ -64,15 +69,33 @@ class Backtest:
         return ~np.isnan(self.passed + self.cost)
 
     @cached_property
+    def at_extremes(self) -> list["Backtest"]:
+        """Where the check's rates are estimates: played at either end of each one's interval."""
+        extremes = self.evidence.check.extremes
+        if not (self.ladders.cascades and self.accepted is self.evidence.check.accepted):
+            return []
+        return [replace(self, accepted=accepted) for accepted in extremes]
+
+    def reach(self, per_task: Callable[["Backtest"], Floats]) -> Reach:
+        """How far that could move a mean. The two rates are estimated independently."""
+        if not self.at_extremes:
+            return EXACT
+        shifts = [np.nanmean(per_task(other) - per_task(self)) for other in self.at_extremes]
+        by_rate = np.reshape(shifts, (2, 2))
+        down, up = (np.hypot(*(side * by_rate).max(axis=1).clip(0)) for side in (-1, 1))
+        return Reach(float(down), float(up))
+
+    @cached_property
     def cost_limits(self) -> tuple[Floats, Floats]:
         """The least and the most per task. Where a result is missing, it may stop or go on."""
+        down, up = self.reach(lambda row: row.cost)
         if not (limits := self.pool.cost_limits):
-            return self.cost, self.cost
+            return self.cost - down, self.cost + up
         least, most = (
             play(self.ladders, np.nan_to_num(self.accepted, nan=stops), self.pool.matrix).cost(cost)
             for stops, cost in ((1, limits.low), (0, limits.high))
         )
-        return least + self.overhead, most + self.overhead
+        return least + self.overhead - down, most + self.overhead + up
 
     @cached_property
     def outcome(self) -> bytes:
@@ -99,27 +122,32 @@ class Backtest:
             float((self.known & reference.known).mean()),
             [pool.matrix.probability[:, model] for model in sampled],
             self.evidence.features.groups,
+            self.reach(lambda row: row.passed),
         )
 
 
-def backtest(name: str, evidence: Evidence, accepted: Floats) -> Backtest:
+def backtest(name: str, evidence: Evidence) -> Backtest:
     """A learner is fitted again for each fold, so no task meets a policy that has seen it."""
-    pool, features = evidence.pool, evidence.features
+    pool, features, accepted = evidence.pool, evidence.features, evidence.check.accepted
     if name == ORACLE:
-        return Backtest(name, None, ["hindsight"], evidence, _oracle(pool), accepted)
+        return Backtest(name, None, ["hindsight"], evidence, oracle(pool), accepted)
     policy = fit(name, evidence)
     if name in LEARNERS:
-        if len(evidence.folds) < 2:
+        if len(folds := evidence.whole.inner if name in TUNED else evidence.folds) < 2:
             raise Unavailable("needs more tasks to learn from")
-        policies = [LEARNERS[name](fold.training) for fold in evidence.folds]
-        ladders = held_out(policies, evidence)
+        policies = [LEARNERS[name](fold.training) for fold in folds]
+        ladders = held_out(policies, folds, pool)
     else:
-        for column in {*policy.needs} - {"check"}:
+        for column in {*policy.needs} & {*OF_THE_TASK} - {"segment"}:
             features.require(column)
-        policies, ladders = [], replay(policy, features.tasks, pool)
+        if "segment" in policy.needs and not features.table["segment"].count():
+            features.require("segment")
+        policies, ladders = [], replay(policy, features.tasks, evidence.whole.rows, pool)
 
     wanted = {need for fitted in (policy, *policies) for need in fitted.needs}
     needs = [requirement for need, requirement in _REQUIREMENTS.items() if need in wanted]
+    if wanted - {*_REQUIREMENTS, "output_tokens"}:
+        needs.append("signals")
     judged = "judge" in needs
     overhead = features.judge_bills() * (pool.matrix.cost_basis != "list_price") if judged else 0.0
     _require_a_check(ladders, "verifier" in needs, pool)
@@ -131,12 +159,13 @@ def backtest(name: str, evidence: Evidence, accepted: Floats) -> Backtest:
     return Backtest(name, policy, needs, evidence, ladders, accepted, overhead)
 
 
-def _oracle(pool: Pool) -> Ladders:
+def oracle(pool: Pool) -> Ladders:
     if pool.audited.any():
         raise Unavailable("needs every cell, and an audit measures only some")
-    matrix, models = pool.matrix, np.array(pool.scored)
-    best = np.lexsort([matrix.cost[:, models], -np.nan_to_num(matrix.passed[:, models])])[:, :1]
-    return Ladders(models[best][None], np.ones((1, len(matrix))))
+    cells = side_by_side(pool.matrix, pool.scored)
+    at = np.arange(len(pool.matrix))[:, None], cells
+    best = np.lexsort([pool.matrix.cost[at], -np.nan_to_num(pool.matrix.passed[at])])[..., :1]
+    return Ladders(np.take_along_axis(cells, best, -1), np.full(cells.shape[:2], 1 / len(cells)))
 
 
 def _require_a_check(ladders: Ladders, cascades: bool, pool: Pool) -> None:
@@ -168,11 +197,10 @@ class Backtests:
             raise InputError("routing.strategies", f"there is no strategy '{name}'", remedy)
         chosen = [n for n in STRATEGIES if n in (settings.strategies or [n]) or n == FRONTIER]
         chosen += evidence.saved if with_saved else []
-        accepted = acceptance(pool.matrix, settings.verifier)
         played, reasons, unlisted = {}, {}, set()
         for name in dict.fromkeys([*chosen, *singles, SESSION, ORACLE]):
             try:
-                played[name] = backtest(name, evidence, accepted)
+                played[name] = backtest(name, evidence)
             except Unavailable as reason:
                 reasons[name] = str(reason)
                 if isinstance(reason, NotGiven) and name in STRATEGIES and not settings.strategies:

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.polynomial import Chebyshev
 
-from routeaudit.config.verifier import Verifier
 from routeaudit.results.routing import VerifierLimits
+from routeaudit.routing.check import accepts
 from routeaudit.routing.matrix import Matrix
-from routeaudit.routing.player import Ladders, accepts, play
+from routeaudit.routing.player import Ladders, play
 from routeaudit.routing.pool import Pool
 
 
@@ -32,8 +32,7 @@ def _pass_rate_curve(ladders: Ladders, matrix: Matrix, false_reject: float) -> C
     degree = int(((ladders.rungs >= 0) & ~ladders.repeats).sum(axis=-1).max()) - 1
 
     def pass_rate(false_accept: float) -> float:
-        verifier = Verifier(false_accept=false_accept, false_reject=false_reject)
-        played = play(ladders, accepts(matrix.passed, verifier), matrix)
+        played = play(ladders, accepts(matrix.passed, false_accept, false_reject), matrix)
         return float(played.passed(matrix.passed).mean())
 
     curve = Chebyshev.interpolate(np.vectorize(pass_rate, otypes=[float]), degree, domain=[0, 1])

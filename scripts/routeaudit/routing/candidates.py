@@ -36,6 +36,13 @@ class Candidates:
         return margin_words(self.backtests.evidence.tightest_margin)
 
     @property
+    def supposed_check(self) -> str:
+        flattered = self.backtests.evidence.verifier == "grader"
+        return (
+            "a check as good as the grader's own tests" if flattered else "a check that never errs"
+        )
+
+    @property
     def frontier(self) -> Backtest:
         return self.backtests.played[FRONTIER]
 

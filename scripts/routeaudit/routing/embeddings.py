@@ -27,7 +27,7 @@ def embed_study(
     embed: Callable[[Sequence[str], str], Floats] = embed,
 ) -> Embeddings | None:
     """None unless every task has its text."""
-    table = in_order(cells.filter(replicate=0)["task"].unique().sort().to_list(), tasks)
+    table = in_order(cells["task"].unique().sort().to_list(), tasks)
     if table.is_empty() or table["text"].null_count():
         return None
 

@@ -1,7 +1,7 @@
 """A routing study's tables, ready to fit and to score on, and the part that a learner may see."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -15,16 +15,21 @@ from routeaudit.errors import InputError
 from routeaudit.policy import Policy, load_policy
 from routeaudit.policy.tasks import Tasks
 from routeaudit.results.outcomes import OutcomeSummary
-from routeaudit.results.routing import SAVED, VerifierSource
+from routeaudit.results.routing import SAVED, CostBasis, VerifierSource
+from routeaudit.routing.check import Check
 from routeaudit.routing.costs import costed
 from routeaudit.routing.features import Features
-from routeaudit.routing.matrix import Matrix, build_matrix
+from routeaudit.routing.matrix import Matrix
+from routeaudit.routing.matrix_builder import build_matrix
 from routeaudit.routing.pool import Pool, form_pool
+from routeaudit.routing.signals import with_signals
+from routeaudit.stats.folds import group_folds
 from routeaudit.stats.margin import Margin
 from routeaudit.tables.columns import schema
 from routeaudit.tables.tasks import TASKS
 
 T = TypeVar("T")
+COARSE_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,7 @@ class Evidence:
     seed: int
     saved: dict[str, Policy]
     """The policies that the settings name, by strategy."""
+    _trainings: dict[frozenset[int], "Training"] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -56,10 +62,12 @@ class Evidence:
             raise InputError("routing.cost", "there are no estimated costs", remedy)
         cells, basis = costed(cells, registry, settings.cost)
         default = pl.col("arm") == pl.col("model").replace(summary.default_arms)
-        if cells.filter(default, replicate=0).drop_nulls("cost").is_empty():
-            remedy = "Number replicates from 0, and check each default_arm in the registry."
-            raise InputError("outcomes", "no cell is on a default arm and replicate 0", remedy)
-        matrix, ids = build_matrix(cells, basis, summary.default_arms, registry)
+        if cells.filter(default).drop_nulls("cost").is_empty():
+            remedy = "Check each default_arm in the registry."
+            raise InputError("outcomes", "no cell is on a default arm and has a cost", remedy)
+        cells, ignored = with_signals(_with_check(cells, settings, basis), settings.signals)
+        summary = replace(summary, warnings=[*summary.warnings, *ignored])
+        matrix, ids = build_matrix(cells, basis, summary.default_arms, registry, settings.signals)
         if settings.max_p95_seconds and np.isnan(matrix.seconds).all():
             remedy = "Add a `seconds` column, or remove the setting."
             raise InputError("routing.max_p95_seconds", "no attempt has a time", remedy)
@@ -70,7 +78,7 @@ class Evidence:
         )
         tasks = pl.DataFrame(schema=schema(TASKS)) if tasks is None else tasks
         embeddings = {} if vectors is None else {settings.embedder: vectors}
-        features = Features.of(ids, tasks, _groups_in(cells), embeddings, seed)
+        features = Features.of(ids, tasks, cells, embeddings, seed)
         return cls(cells, summary, pool, features, settings, seed, saved)
 
     @property
@@ -86,22 +94,36 @@ class Evidence:
 
     @property
     def verifier(self) -> VerifierSource:
-        if self.pool.matrix.has_checks:
-            return "measured"
-        return "set" if self.settings.verifier and not self.pool.matrix.has_scores else "unknown"
+        matrix, stated = self.pool.matrix, self.settings.verifier
+        if matrix.has_checks:
+            return "grader" if self.settings.check == "no_regression" else "measured"
+        return "set" if stated and stated.has_rates and not matrix.has_scores else "unknown"
+
+    @cached_property
+    def check(self) -> Check:
+        return Check.of(self.pool.matrix, self.settings.verifier)
 
     @cached_property
     def whole(self) -> "Training":
-        return Training(self, np.arange(len(self.pool.matrix)))
+        return self.without(frozenset())
+
+    @cached_property
+    def coarse_folds(self) -> Ints:
+        """Each task's fold, for the strategies that cross-validate again inside each."""
+        return group_folds(self.features.groups, self.seed, COARSE_FOLDS)[0]
+
+    def without(self, folds: frozenset[int]) -> "Training":
+        """One fit without two folds serves as an inner fit for both of them."""
+        if folds not in self._trainings:
+            rows = np.flatnonzero(~np.isin(self.coarse_folds, [*folds]))
+            self._trainings[folds] = Training(self, rows, folds)
+        return self._trainings[folds]
 
     @cached_property
     def folds(self) -> list["Fold"]:
         folds = self.features.folds
         held_out = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
-        return [
-            Fold(Training(self, np.delete(self.whole.rows, rows)), rows, self.features.tasks)
-            for rows in held_out
-        ]
+        return [Fold(Training(self, np.delete(self.whole.rows, rows)), rows) for rows in held_out]
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +132,7 @@ class Training:
 
     evidence: Evidence
     rows: Ints
+    _left_out: frozenset[int] = frozenset()
     _fitted: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
@@ -119,6 +142,15 @@ class Training:
     @property
     def tasks(self) -> Tasks:
         return self.evidence.features.tasks.rows(self.rows)
+
+    @cached_property
+    def inner(self) -> list["Fold"]:
+        """Each coarse fold of these tasks, with the rest of them to learn from."""
+        folds = self.evidence.coarse_folds
+        return [
+            Fold(self.evidence.without(self._left_out | {fold}), np.flatnonzero(folds == fold))
+            for fold in np.unique(folds[self.rows]).tolist()
+        ]
 
     def complete(self) -> "Training":
         """Those on which every scored model has a result."""
@@ -142,21 +174,30 @@ class Fold:
     training: Training
     rows: Ints
     """The tasks that are held out."""
-    _all_tasks: Tasks
 
     @cached_property
     def tasks(self) -> Tasks:
-        return self._all_tasks.rows(self.rows)
+        return self.training.evidence.features.tasks.rows(self.rows)
+
+    def sample(self, tasks: int) -> Training:
+        """Some of the held-out tasks, on which every scored model has a result."""
+        return Training(self.training.evidence, self.rows).complete().at_most(tasks)
 
 
 Learner = Callable[[Training], Policy]
 """Fits a policy that can route a task it has never seen, or raises `Unavailable`."""
 
 
-def _groups_in(cells: pl.DataFrame) -> pl.DataFrame:
-    """A column of the outcomes names the tasks' groups only if no task has two values in it."""
-    groups = cells.select("task", "group").drop_nulls().unique()
-    return groups if groups["task"].is_unique().all() else groups.clear()
+def _with_check(cells: pl.DataFrame, settings: Routing, basis: CostBasis) -> pl.DataFrame:
+    """With the chosen check as `verified`, and a `check_cost` for every attempt."""
+    if settings.check and not cells[settings.check].count():
+        remedy = "It comes from mini-swe-agent's folders, the ledger, or a column of that name."
+        raise InputError("routing.check", f"no attempt has '{settings.check}' on record", remedy)
+    recorded, stated = pl.col("check_cost"), settings.verifier and settings.verifier.cost
+    cost = pl.coalesce(recorded, pl.lit(stated, pl.Float64), recorded.mean(), 0)
+    return cells.with_columns(
+        verified=settings.check or "verified", check_cost=cost * (basis in ("billed", "estimated"))
+    )
 
 
 def still_to_come(cells: pl.DataFrame, registry: Registry, settings: Routing) -> str | None:

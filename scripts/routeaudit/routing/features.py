@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Floats, Ints
-from routeaudit.policy.tasks import Tasks
+from routeaudit.policy.tasks import OF_THE_TASK, Tasks
 from routeaudit.stats.folds import group_folds
 from routeaudit.stats.groups import Groups
 from routeaudit.tables.tasks import REPOSITORY_IN_ID
@@ -44,17 +44,16 @@ class Features:
         cls,
         ids: list[str],
         table: pl.DataFrame,
-        more_groups: pl.DataFrame,
+        cells: pl.DataFrame,
         embeddings: dict[str, Floats],
         seed: int,
     ) -> "Features":
         unmatched = len(table) > 0 and not table["task"].is_in(ids).any()
-        table = table.join(more_groups, "task", "full", suffix="_too", coalesce=True)
-        table = in_order(
-            ids, table.with_columns(pl.coalesce("group", "group_too")).drop("group_too")
-        )
-        text, difficulty = (table[name].to_numpy() for name in ("text", "difficulty"))
-        tasks = Tasks(text, difficulty, {**embeddings})
+        for column in ("group", "segment"):
+            table = _filled_from(cells, table, column)
+        table = in_order(ids, table)
+        text, segment, difficulty = (table[name].to_numpy() for name in OF_THE_TASK)
+        tasks = Tasks(text, segment, difficulty, {**embeddings})
         groups = Groups.of(table["group"])
         return cls(table, *group_folds(groups, seed), groups, tasks, unmatched)
 
@@ -92,6 +91,15 @@ class Features:
         if 0 < bills.null_count() < len(bills):
             raise Unavailable("needs the judge's bill for every task, or for none")
         return bills.fill_null(0).to_numpy()
+
+
+def _filled_from(cells: pl.DataFrame, table: pl.DataFrame, column: str) -> pl.DataFrame:
+    """A column of the outcomes is about the tasks only if no task has two values in it."""
+    values = cells.select("task", too=column).drop_nulls().unique()
+    if not values["task"].is_unique().all():
+        return table
+    joined = table.join(values, "task", "full", coalesce=True)
+    return joined.with_columns(pl.coalesce(column, "too")).drop("too")
 
 
 def in_order(tasks: list[str], table: pl.DataFrame) -> pl.DataFrame:

@@ -35,9 +35,9 @@ def _burdens(row: Backtest, table: StrategyTable) -> Burdens:
     """Lower is better for each. The tail and the spread include the verifier's randomness."""
     shared, played = table.pool.shared, row.play
     reaching = played.tried[:, shared].sum(axis=0).mean(axis=0)
-    bills = played.bills(table.pool.matrix.cost).cumsum(axis=-1)
+    bills = (played.bills(table.pool.matrix.cost) + played.checks).cumsum(axis=-1)
     bills += np.reshape(row.overhead, (-1, 1))
-    mean, square = row.cost[shared].mean(), played.final(bills**2)[shared].mean()
+    mean, square = row.cost[shared].mean(), played.at_the_end(bills**2)[shared].mean()
     # An audit's weighted values have the right mean, but not the right spread.
     spread_known = mean > 0 and not table.pool.audited.any()
     return {
@@ -51,7 +51,7 @@ def _burdens(row: Backtest, table: StrategyTable) -> Burdens:
 def _quality(row: Backtest, baseline: Backtest, table: StrategyTable) -> QualityTests:
     paired, margin = row.against(baseline), table.backtests.evidence.margin
     fixed = QualityTest.of(paired, margin).status()
-    if paired.coverage < 1 or table.pool.audited.any():
+    if paired.coverage < 1 or table.pool.audited.any() or any(paired.rate_errors):
         return QualityTests(fixed_sample=fixed, anytime="UNTESTED", decided_after=None)
     order = np.random.default_rng(table.backtests.evidence.seed).permutation(len(paired))
     anytime, after = sequential.decide(row.passed[order], baseline.passed[order], margin)

@@ -11,10 +11,11 @@ from routeaudit.arrays import Bools
 from routeaudit.results.estimate import Estimate
 from routeaudit.results.routing import ImputedRow, ImputedView
 from routeaudit.routing.capability import weakest_first
+from routeaudit.routing.check import Check
 from routeaudit.routing.evidence import Evidence
 from routeaudit.routing.fixed import FIXED
 from routeaudit.routing.matrix import Matrix
-from routeaudit.routing.player import acceptance, play
+from routeaudit.routing.player import play
 from routeaudit.routing.replay import replay
 from routeaudit.stats.bootstrap import Bootstrap
 
@@ -37,7 +38,7 @@ def impute(matrix: Matrix, ranked: list[int]) -> tuple[Matrix, Bools]:
 
 
 def imputed_view(evidence: Evidence, everywhere: Bootstrap) -> ImputedView:
-    pool, measured = evidence.pool, evidence.pool.measured
+    pool, measured = evidence.pool, evidence.pool.measured.first_tries
     ranked = [model for model in weakest_first(pool.copeland) if pool.coverage[model]]
     filled, violating = impute(measured, ranked)
     compared = (measured.measured & ~measured.censored)[:, ranked].sum(axis=1) > 1
@@ -48,8 +49,8 @@ def imputed_view(evidence: Evidence, everywhere: Bootstrap) -> ImputedView:
 
     def row(name: str) -> ImputedRow:
         policy = FIXED[name](as_if_full.lineup, evidence.settings)
-        ladders = replay(policy, evidence.features.tasks, as_if_full)
-        played = play(ladders, acceptance(filled, evidence.settings.verifier), filled)
+        ladders = replay(policy, evidence.features.tasks, evidence.whole.rows, as_if_full)
+        played = play(ladders, Check.of(filled, evidence.settings.verifier).accepted, filled)
         passed = played.passed(filled.passed)
         gain = passed - filled.passed[:, pool.frontier]
         whole, rerun = (everywhere.difference(gain, on) for on in (complete, complete & ~violating))

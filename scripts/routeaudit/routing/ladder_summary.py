@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from routeaudit.arrays import Floats
-from routeaudit.config.verifier import PERFECT, Verifier
+from routeaudit.config.verifier import Verifier
 from routeaudit.policy import Policy
 from routeaudit.results.routing import Baseline, LadderSummary, LearnedLadder
 from routeaudit.routing.break_even import verifier_limits
+from routeaudit.routing.check import Check
 from routeaudit.routing.evidence import Evidence
-from routeaudit.routing.ladder_learner import ladder_models, learn_ladder, rung_acceptance
-from routeaudit.routing.ladder_search import Curve, simple_ladders
+from routeaudit.routing.learners.ladder import ladder_models, learn_ladder, rung_acceptance
+from routeaudit.routing.learners.ladder_search import Curve, simple_ladders
 from routeaudit.routing.player import Ladders, play
 from routeaudit.routing.replay import held_out
+from routeaudit.routing.replicates import over_replicates
 from routeaudit.stats.bootstrap import Bootstrap
 
 EXAMPLE_VERIFIERS = [
@@ -24,11 +26,14 @@ CURVE_OFFSETS = np.linspace(-0.15, 0.1, 26).round(2)
 
 
 def summarise_ladder(evidence: Evidence, bootstrap: Bootstrap) -> LadderSummary:
-    own = UnderVerifier(evidence, evidence.settings.verifier)
+    own = UnderVerifier(evidence)
     assumed = evidence.verifier == "unknown" and not evidence.pool.matrix.has_scores
     examples = EXAMPLE_VERIFIERS if assumed else []
     cases = [own, *(UnderVerifier(evidence, verifier) for verifier in examples)]
-    played = (own.per_task(held_out(own.by_fold(offset), evidence)) for offset in CURVE_OFFSETS)
+    played = (
+        own.per_task(held_out(own.by_fold(offset), evidence.folds, evidence.pool))
+        for offset in CURVE_OFFSETS
+    )
     points = {(float(cost.sum()), float(passed.mean())) for cost, passed in played}
     simple, published = (
         [*zip(curve.cost.tolist(), curve.quality.tolist(), strict=True)]
@@ -41,11 +46,12 @@ def summarise_ladder(evidence: Evidence, bootstrap: Bootstrap) -> LadderSummary:
 
 
 class UnderVerifier:
-    """The search and its baselines, for one pair of error rates."""
+    """The search and its baselines, for the study's check or for other rates of error."""
 
-    def __init__(self, evidence: Evidence, verifier: Verifier | None) -> None:
+    def __init__(self, evidence: Evidence, verifier: Verifier | None = None) -> None:
         self.evidence, self.verifier, self.pool = evidence, verifier, evidence.pool
-        self.accepted = rung_acceptance(self.pool.on_shared, self.pool, verifier)
+        self.check = Check.of(self.pool.matrix, verifier) if verifier else evidence.check
+        self.accepted = rung_acceptance(self.check, self.pool)[self.pool.shared]
         self.baselines = self._baselines()
 
     def by_fold(self, offset: float = 0) -> list[Policy]:
@@ -59,11 +65,11 @@ class UnderVerifier:
     def describe(self, bootstrap: Bootstrap) -> LearnedLadder:
         pool, matrix, by_fold = self.pool, self.pool.on_shared, self.by_fold()
         policy = learn_ladder(self.evidence.whole, self.verifier)
-        cost, passed = self.per_task(ladders := held_out(by_fold, self.evidence))
+        cost, passed = self.per_task(ladders := held_out(by_fold, self.evidence.folds, pool))
         used = {step.model for found in [policy, *by_fold] for step in found.rule.steps}
         at_equal_rate = {name: c.cost_of(passed.mean()) for name, c in self.baselines.items()}
         false_reject, margin = (
-            (self.verifier or PERFECT).false_reject,
+            self.check.rates.false_reject,
             self.evidence.tightest_margin,
         )
         return LearnedLadder(
@@ -86,21 +92,19 @@ class UnderVerifier:
         simple = simple_ladders(models, frontier)
         published = [ladder for ladder in simple if ladder[-1] == frontier or ladder == simple[0]]
         # Each is the start of the price-order ladder, and then one last model.
-        played = play(Ladders.fixed(len(matrix), models), self.accepted, matrix)
-        tried, kept = played.tried[0], played.kept[0]
+        in_order = over_replicates(Ladders.fixed(len(matrix), models), matrix, exact=False)
+        played = play(in_order, self.accepted, matrix)
+        passed, cost = (in_order.at_rungs(values) for values in (matrix.passed, matrix.cost))
+        gained = np.einsum("dtr,dtr->r", played.kept, passed)
+        spent = np.einsum("dtr,dtr->r", played.tried, cost + played.checks)
+        ending = [np.einsum("dtr,dtm->rm", played.tried, v, optimize=True) for v in (passed, cost)]
 
-        def total(ladder: Sequence[int], chance: Floats, values: Floats) -> float:
-            before = models[: len(ladder) - 1]
-            earlier = np.einsum("ij,ij", chance[:, : len(before)], values[:, before])
-            return float(earlier + tried[:, len(before)] @ values[:, ladder[-1]])
+        def value(ladder: Sequence[int]) -> tuple[float, float]:
+            at = len(ladder) - 1, models.index(ladder[-1])
+            solved = gained[: at[0]].sum() + ending[0][at]
+            return solved / len(matrix), spent[: at[0]].sum() + ending[1][at]
 
-        values = {
-            ladder: (
-                total(ladder, kept, matrix.passed) / len(matrix),
-                total(ladder, tried, matrix.cost),
-            )
-            for ladder in simple
-        }
+        values = {ladder: value(ladder) for ladder in simple}
         steps = [matrix.step(model) for model in range(len(matrix.models))]
         return {
             "simple": Curve.of(values, steps),

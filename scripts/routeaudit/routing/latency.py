@@ -17,7 +17,7 @@ class Latency:
     def __init__(self, row: Backtest) -> None:
         shared = row.pool.shared
         self.seconds = row.play.bills(row.pool.matrix.seconds).cumsum(axis=-1)[:, shared]
-        self.chance = np.nan_to_num(row.play.kept[:, shared])
+        self.chance = np.nan_to_num(row.play.ends[:, shared])
         self.timed = np.where(np.isnan(self.seconds), 0, self.chance)
 
     def estimate(self, share: float, bootstrap: Bootstrap) -> Estimate:

@@ -7,8 +7,9 @@ from routeaudit.results.estimate import Estimate
 from routeaudit.results.routing import SINGLE, ArmRow, ModelRow, Replicates, SolvePatterns
 from routeaudit.routing.capability import weakest_first
 from routeaudit.routing.matrix import Matrix
-from routeaudit.routing.player import Ladders, acceptance, play
+from routeaudit.routing.player import Ladders, play
 from routeaudit.routing.pool import Pool
+from routeaudit.routing.replicates import over_replicates
 from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.tables.outcomes import QUALITY
@@ -68,15 +69,15 @@ def _gain_as_rung(table: StrategyTable, base: int, model: int) -> Estimate:
         return Estimate.undefined(
             "it is the base" if model == base else "it is too thinly measured"
         )
-    ladders = Ladders.fixed(len(matrix), [base, model])
-    played = play(ladders, acceptance(matrix, table.settings.verifier), matrix)
+    ladders = over_replicates(Ladders.fixed(len(matrix), [base, model]), matrix)
+    played = play(ladders, table.backtests.evidence.check.accepted[pool.shared], matrix)
     return table.bootstrap.difference(played.passed(matrix.passed) - matrix.passed[:, base])
 
 
 def describe_arms(pool: Pool, everywhere: Bootstrap) -> list[ArmRow]:
     """Each other arm against its model's default, on the tasks where both ran."""
     matrix, described = pool.measured, []
-    for column, (model, arm) in list(enumerate(matrix.arms))[len(matrix.models) :]:
+    for column, (model, arm) in list(enumerate(matrix.first_tries.arms))[len(matrix.models) :]:
         both = matrix.measured[:, column] & matrix.measured[:, model]
         gain = matrix.passed[:, column] - matrix.passed[:, model]
         own, default = (np.where(both, matrix.cost[:, c], 0) for c in (column, model))
@@ -93,7 +94,7 @@ def describe_arms(pool: Pool, everywhere: Bootstrap) -> list[ArmRow]:
 
 
 def replicate_agreement(cells: pl.DataFrame) -> Replicates | None:
-    """How often a rerun of a cell gives the canonical run's result."""
+    """How often a rerun of a cell gives the first run's result."""
     first = cells.filter(pl.col("replicate") == 0).select("task", "model", "arm", first=QUALITY)
     reruns = cells.filter(pl.col("replicate") > 0).join(first, on=["task", "model", "arm"])
     if reruns.is_empty():
@@ -103,7 +104,7 @@ def replicate_agreement(cells: pl.DataFrame) -> Replicates | None:
 
 def solve_patterns(pool: Pool) -> SolvePatterns:
     """A letter per task for each scored model, easiest task first: pass, fail or unmeasured."""
-    passed = pool.measured.passed[pool.shared][:, pool.scored]
+    passed = pool.measured.first_tries.passed[pool.shared][:, pool.scored]
     solved = passed == 1
     order = np.lexsort([*~solved.T[::-1], -solved.sum(axis=1)])
     shown = order[np.linspace(0, len(order) - 1, min(len(order), MAX_PATTERN_COLUMNS)).astype(int)]

@@ -9,6 +9,7 @@ from routeaudit.routing.costs import doubts
 from routeaudit.routing.evidence import Evidence
 from routeaudit.routing.latency import too_slow
 from routeaudit.routing.pool import MIN_AUDIT, Pool
+from routeaudit.routing.strategies import TUNED
 from routeaudit.stats.paired import Sides, ratio_of_totals
 from routeaudit.words import count, dollars, listing, percent
 
@@ -50,7 +51,11 @@ def why_costs_are_in_doubt(row: Backtest, reference: Backtest) -> str:
     causes = [
         known[model] for model in dict.fromkeys(row.models + reference.models) if model in known
     ]
-    return f"{' '.join(causes[:3])} {_CHOOSE}" if causes else "Too many costs are missing."
+    if causes:
+        return f"{' '.join(causes[:3])} {_CHOOSE}"
+    if any(row.reach(lambda played: played.cost)):
+        return "That turns on the check's rates, which too few attempts measure."
+    return "Too many costs are missing."
 
 
 def subset_note(pool: Pool) -> str | None:
@@ -73,7 +78,7 @@ def subset_note(pool: Pool) -> str | None:
 def warnings(backtests: Backtests) -> list[str]:
     """The notes that belong beside the verdict."""
     evidence, features = backtests.evidence, backtests.evidence.features
-    found = _about_outcomes(evidence) + _about_the_aim(backtests)
+    found = _about_outcomes(evidence) + _about_the_check(evidence) + _about_the_aim(backtests)
     if slow := too_slow(backtests).get(FRONTIER):
         found.append(f"The frontier is too slow itself: {slow}.")
     if features.unmatched:
@@ -120,26 +125,37 @@ def _about_outcomes(evidence: Evidence) -> list[str]:
     if pool.audited.any():
         names = listing(np.array(matrix.models)[pool.audited])
         found.append(f"Figures for {names} are doubly robust estimates from a random audit.")
-    unchecked = int((matrix.measured & np.isnan(matrix.verified))[:, pool.below_frontier].sum())
-    if unchecked and matrix.has_checks:
-        fate = "use its rates" if settings.verifier else "need it, or its rates in routing.verifier"
+    if retried := listing(dict.fromkeys(matrix.models[m] for m in matrix.model_of[matrix.retried])):
         found.append(
-            f"{count(unchecked, 'cell')} have no result in the verified column, and {fate}."
+            f"Whether {retried} was run again depends on how it did, so its reruns count only as "
+            "retries, in their order."
         )
-    if censored := int(matrix.censored.sum()):
+    if censored := int((matrix.censored & matrix.attempts).sum()):
         found.append(f"{count(censored, 'cell')} hit a limit, and count as not solved.")
     if pool.shared.sum() < FEW_TASKS and matrix.has_costs:
         found.append(f"With under {FEW_TASKS} tasks, the intervals on cost are likely too narrow.")
     return [note for note in found if note]
 
 
+def _about_the_check(evidence: Evidence) -> list[str]:
+    matrix, stated = evidence.pool.measured, evidence.settings.verifier
+    cheaper = np.isin(matrix.model_of, evidence.pool.below_frontier)
+    unchecked = int((matrix.attempts & np.isnan(matrix.verified))[:, cheaper].sum())
+    if not (unchecked and matrix.has_checks):
+        return []
+    fate = "use its rates on the others, which must be a random sample"
+    if matrix.has_scores or (stated and stated.has_rates):
+        fate = "need one" if matrix.has_scores else "use its rates in routing.verifier"
+    return [f"{count(unchecked, 'cell')} have no result of the check, and {fate}."]
+
+
 def _about_the_aim(backtests: Backtests) -> list[str]:
     found, settings, shared = [], backtests.evidence.settings, backtests.evidence.pool.shared
-    if learned := backtests.get(LEARNED):
-        rate, cost = (values[shared].mean() for values in (learned.passed, learned.cost))
+    for row in filter(None, map(backtests.get, [LEARNED, *TUNED])):
+        rate, cost = (values[shared].mean() for values in (row.passed, row.cost))
         budget, target = settings.budget_per_task, settings.target_pass_rate
         if budget and cost > 1.1 * budget:
-            found.append(f"The learned ladder misses your budget: it costs {dollars(cost)} a task.")
+            found.append(f"{row.name} misses your budget: it costs {dollars(cost)} a task.")
         if target and rate < target - 0.01:
-            found.append(f"The learned ladder misses your target: it solves {percent(rate)}.")
+            found.append(f"{row.name} misses your target: it reaches {percent(rate)}.")
     return found

@@ -8,11 +8,9 @@ from typing import Protocol
 import numpy as np
 
 from routeaudit.arrays import Bools, Floats, Ints
-from routeaudit.config.verifier import PERFECT, Verifier
-from routeaudit.policy.ladder import NO_RUNG
-from routeaudit.policy.policy import Rule
+from routeaudit.policy.rules import LadderRule
+from routeaudit.policy.step import NO_RUNG
 from routeaudit.policy.tasks import Tasks
-from routeaudit.routing.matrix import Matrix
 from routeaudit.stats.costs import under_cap
 
 
@@ -25,6 +23,9 @@ class Billed(Protocol):
     @property
     def calls(self) -> Floats: ...
 
+    @property
+    def check_cost(self) -> Floats: ...
+
 
 @dataclass(frozen=True)
 class Ladders:
@@ -36,9 +37,13 @@ class Ladders:
     """As (draw, task)."""
     caps: Floats | None = None
     """For each rung, the cost at which its attempt is stopped and counts as failed."""
+    keep: Ints | None = None
+    """Where signals have decided already: every rung is bought, and this one is kept."""
+    checks_all: bool = False
+    """Whether the check was one of those signals."""
 
     @classmethod
-    def of(cls, rule: Rule, tasks: Tasks, columns: Sequence[int]) -> "Ladders":
+    def of(cls, rule: LadderRule, tasks: Tasks, columns: Sequence[int]) -> "Ladders":
         """`columns` has the matrix column of each of the rule's steps."""
         places = rule.rungs(tasks)
         places = places[..., : (places != NO_RUNG).any(axis=(0, 1)).sum()]
@@ -55,11 +60,13 @@ class Ladders:
 
     def rows(self, tasks: Bools | Ints) -> "Ladders":
         caps = None if self.caps is None else self.caps[:, tasks]
-        return Ladders(self.rungs[:, tasks], self.chance[:, tasks], caps)
+        keep = None if self.keep is None else self.keep[:, tasks]
+        return Ladders(self.rungs[:, tasks], self.chance[:, tasks], caps, keep, self.checks_all)
 
     @property
     def cascades(self) -> bool:
-        return bool((self.rungs[..., 1:] != NO_RUNG).any())
+        """Whether a check decides how far it goes."""
+        return self.keep is None and bool((self.rungs[..., 1:] != NO_RUNG).any())
 
     def at_rungs(self, values: Floats | Bools) -> Floats:
         """A (task, column) array's value at each rung."""
@@ -80,10 +87,13 @@ class Play:
 
     ladders: Ladders
     tried: Floats
+    ends: Floats
     kept: Floats
     ran: Floats
     """The share of each attempt that ran before its cap."""
     finished: Bools
+    checks: Floats | float
+    """What it costs to check each attempt. A ladder's last needs no check."""
 
     def billed(self, amounts: Floats) -> Floats:
         """Per task, the expected sum of an amount per rung over the attempts made."""
@@ -93,11 +103,16 @@ class Play:
         """Per task, the expected amount at the attempt that is kept."""
         return _expect(self.kept, amounts)
 
+    def at_the_end(self, amounts: Floats) -> Floats:
+        return _expect(self.ends, amounts)
+
     def passed(self, cells: Floats) -> Floats:
-        return self.final(self.ladders.at_rungs(cells) * self.finished)
+        quality = self.ladders.at_rungs(cells) * self.finished
+        # The signals of an attempt that is missing could have changed which one is kept.
+        return self.final(quality) + (0 if self.ladders.keep is None else 0 * self.billed(quality))
 
     def cost(self, cells: Floats) -> Floats:
-        return self.billed(self.bills(cells))
+        return self.billed(self.bills(cells) + self.checks)
 
     def bills(self, cells: Floats) -> Floats:
         return self.ladders.at_rungs(cells) * self.ran
@@ -111,20 +126,6 @@ def _expect(chance: Floats, amounts: Floats) -> Floats:
     return np.asarray((np.where(chance == 0, 0, amounts) * chance).sum(axis=(0, 2)))
 
 
-def acceptance(matrix: Matrix, verifier: Verifier | None) -> Floats:
-    """Each cell's chance of being accepted: the user's own check where it is on record."""
-    if matrix.has_scores:  # Rates of error are about passes and fails.
-        return matrix.verified
-    if not matrix.has_checks:
-        return accepts(matrix.passed, verifier or PERFECT)
-    by_rates = accepts(matrix.passed, verifier) if verifier else np.nan
-    return np.where(np.isnan(matrix.verified), by_rates, matrix.verified)
-
-
-def accepts(passed: Floats, verifier: Verifier) -> Floats:
-    return passed * (1 - verifier.false_reject) + (1 - passed) * verifier.false_accept
-
-
 def play(ladders: Ladders, accepted: Floats, cells: Billed) -> Play:
     """Climb until the verifier accepts. The last rung is kept whatever it says."""
     ran: Floats = np.ones(1)
@@ -132,14 +133,21 @@ def play(ladders: Ladders, accepted: Floats, cells: Billed) -> Play:
     if ladders.caps is not None:
         cost, calls = ladders.at_rungs(cells.cost), ladders.at_rungs(cells.calls)
         ran, finished = under_cap(cost, calls, ladders.caps)
+    last = np.ones(ladders.rungs.shape, bool)
+    last[..., :-1] = ladders.rungs[..., 1:] == NO_RUNG
     # The verifier is drawn once per cell, so a cell that it rejected is rejected again.
-    stops = np.where(ladders.repeats | ~finished, 0, ladders.at_rungs(accepted))
-    stops[..., -1] = 1
-    stops[..., :-1][ladders.rungs[..., 1:] == NO_RUNG] = 1
-    tried, kept = np.empty(stops.shape), np.empty(stops.shape)
+    goes_on = ladders.repeats | ~finished | (ladders.keep is not None)
+    stops = np.where(last, 1, np.where(goes_on, 0, ladders.at_rungs(accepted)))
+    tried, ends = np.empty(stops.shape), np.empty(stops.shape)
     climbing = ladders.chance
     for step in range(stops.shape[-1]):
         tried[..., step] = climbing = np.where(ladders.rungs[..., step] == NO_RUNG, 0, climbing)
-        kept[..., step] = np.where(climbing == 0, 0, climbing * stops[..., step])
-        climbing = climbing - kept[..., step]
-    return Play(ladders, tried, kept, ran, finished)
+        ends[..., step] = np.where(climbing == 0, 0, climbing * stops[..., step])
+        climbing = climbing - ends[..., step]
+    kept = ends
+    if ladders.keep is not None:
+        kept = tried * (np.arange(stops.shape[-1]) == ladders.keep[..., None])
+    checks: Floats | float = 0.0
+    if (ladders.cascades or ladders.checks_all) and cells.check_cost.any():
+        checks = ladders.at_rungs(cells.check_cost) * (finished & (~last | ladders.checks_all))
+    return Play(ladders, tried, ends, kept, ran, finished, checks)

@@ -14,7 +14,7 @@ from routeaudit.results.recommendation import (
     Statement,
     Verdict,
 )
-from routeaudit.results.routing import FRONTIER, RANDOM, SAVED
+from routeaudit.results.routing import CONDITIONAL, FRONTIER, RANDOM, SAVED
 from routeaudit.results.verdict import Status
 from routeaudit.routing.backtest import SAMPLED_RUNG, Backtest, Backtests
 from routeaudit.routing.candidates import Candidates
@@ -47,7 +47,7 @@ def recommend(backtests: Backtests) -> Advice:
     rows = [row for row in backtests.deployable if row.name not in barred]
     unscored = [name for name in backtests.asked if backtests.reasons.get(name) == SAMPLED_RUNG]
     families = [Candidates(backtests, rows, unscored)]
-    if backtests.evidence.verifier == "unknown":
+    if backtests.evidence.verifier in CONDITIONAL:
         families = [
             Candidates(backtests, [row for row in rows if "verifier" not in row.needs], []),
             Candidates(backtests, [row for row in rows if "verifier" in row.needs], unscored, True),
@@ -170,8 +170,9 @@ def _if_you_can_check(conditional: Verdict, assessments: dict[str, Assessment]) 
         sentence=conditional.sentence,
         details=[
             f"The cascade, as saved in routing/{cascade.file}: {cascade.in_words}",
-            "It is not recommended until you describe your check. Set routing.verifier to its "
-            "error rates, and cascades enter the verdict above.",
+            "It is not recommended until you describe your own check. Add its results as a "
+            "verified column, or its errors as routing.verifier, and cascades enter the verdict "
+            "above.",
         ],
     )
 
@@ -179,7 +180,8 @@ def _if_you_can_check(conditional: Verdict, assessments: dict[str, Assessment]) 
 def _assess(row: Backtest, family: Candidates, verdict: Verdict) -> Assessment:
     test, frontier = family.comparisons[family.stands_for[row.name]], family.frontier_model
     subject = _subject(row.name, family)
-    if row.policy and row.policy.rule.steps == [family.pool.lineup.frontier]:
+    alone = row.policy and row.policy.rule.steps == [family.pool.lineup.frontier]
+    if alone and not row.ladders.cascades:
         if verdict.strategy == FRONTIER:
             saved = f"{subject} passes: it is {frontier} alone, the cheapest model that will do."
             sentence = saved if row.name.startswith(SAVED) else verdict.sentence
@@ -199,8 +201,8 @@ def _assess(row: Backtest, family: Candidates, verdict: Verdict) -> Assessment:
         finding += f" {scope}"
     if family.conditional:
         sentence = (
-            f"{subject} is untested: it needs a check, and routing.verifier describes none. "
-            f"With a check that never errs, {finding}"
+            f"{subject} is untested: it needs a check, and yours is not described. "
+            f"With {family.supposed_check}, {finding}"
         )
         return Assessment(
             status="UNTESTED", if_verified=test.status, sentence=sentence, comparison=test

@@ -10,6 +10,7 @@ from routeaudit.results.estimate import Estimate
 from routeaudit.results.repricing import Listing, RepricedModel, RepricedStrategy, Repricing, Sheet
 from routeaudit.routing.backtest import Backtest, Backtests
 from routeaudit.routing.evidence import Evidence
+from routeaudit.routing.matrix_builder import Layout
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.tables.listings import PriceSheet, Quote, model_name
 from routeaudit.words import count, listing
@@ -22,7 +23,7 @@ _COUNTED = (pl.col("input_tokens") > 0) & pl.col("output_tokens").is_not_null()
 def reprice(evidence: Evidence, sheet: PriceSheet, sha256: str, names: dict[str, str]) -> Repricing:
     """`names` gives a model's name in the catalogues, where that differs from the study's."""
     matrix, tasks = evidence.pool.matrix, int(evidence.pool.shared.sum())
-    cells, models, quotes = evidence.cells.filter(replicate=0), [], []
+    cells, models, quotes = evidence.cells, [], []
     for model in matrix.models:
         own, name = cells.filter(model=model), model_name(names.get(model, model))
         counted = own.filter(_COUNTED)
@@ -59,14 +60,15 @@ def _cheapest_for(cells: pl.DataFrame, quotes: list[Quote]) -> Quote | None:
 
 def _repriced(evidence: Evidence, cells: pl.DataFrame, quotes: list[Quote | None]) -> Floats:
     """In the matrix's shape, with NaN where the tokens or the price are missing."""
-    matrix, tasks = evidence.pool.matrix, evidence.features.table.select("task")
-    cost = np.full(matrix.cost.shape, np.nan)
-    for column, (model, arm) in enumerate(matrix.arms):
-        if quote := quotes[model]:
-            own = cells.filter(_COUNTED, model=matrix.models[model], arm=arm)
-            aligned = tasks.join(own, on="task", how="left", maintain_order="left")
-            cost[:, column] = aligned.select(quote.price.of(*_TOKENS)).to_series().to_numpy()
-    return cost
+    matrix = evidence.pool.matrix
+    bills = [
+        pl.when(_COUNTED, model=name).then(quote.price.of(*_TOKENS))
+        for name, quote in zip(matrix.models, quotes, strict=True)
+        if quote
+    ]
+    arms = [(matrix.models[model], arm) for model, arm in matrix.first_tries.arms]
+    layout = Layout(cells, evidence.features.table["task"], arms)
+    return layout.grid(pl.coalesce(*bills, pl.lit(None, pl.Float64)))
 
 
 def _strategy(

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from routeaudit.arrays import Floats
-from routeaudit.config.verifier import PERFECT
-from routeaudit.results.estimate import Estimate
+from routeaudit.results.estimate import Estimate, Reach
 from routeaudit.results.routing import FRONTIER, ORACLE, SINGLE, Areas, StrategyRow, UnscoredRow
-from routeaudit.routing.backtest import Backtest, Backtests
+from routeaudit.routing.backtest import Backtest, Backtests, oracle
 from routeaudit.routing.break_even import verifier_limits
+from routeaudit.routing.check import Check
 from routeaudit.routing.cost_models import cache_saving, context_transfer
 from routeaudit.routing.hull import hull, mean_quality, mix_at, pareto
 from routeaudit.routing.latency import MEDIAN, TAIL, Latency
-from routeaudit.routing.player import acceptance, play
+from routeaudit.routing.player import play
 from routeaudit.stats.bootstrap import Bootstrap, Resamples
 
 AREA_RESAMPLES = 500
@@ -49,7 +49,9 @@ class StrategyTable:
         estimates = {name: column[row.name] for name, column in self._columns.items()}
         if row.name in (FRONTIER, SINGLE + self.pool.lineup.frontier.model):
             estimates["difference"] = Estimate.of(0, 0, 0, int(self.pool.shared.sum()))
-        false_reject = (self.settings.verifier or PERFECT).false_reject
+        if row.at_extremes:
+            estimates |= self._with_rate_errors(row, estimates)
+        false_reject = self.backtests.evidence.check.rates.false_reject
         limits = verifier_limits(
             row.ladders, self.pool, false_reject, self.backtests.evidence.tightest_margin
         )
@@ -57,6 +59,20 @@ class StrategyTable:
             vars(limits) | estimates | self._censoring(row) | self._latency(row)
         )
         return StrategyRow(strategy=row.name, reason=None, needs=row.needs, **figures)
+
+    def _with_rate_errors(self, row: Backtest, found: dict[str, Estimate]) -> dict[str, Estimate]:
+        quality, cost = row.reach(lambda r: r.passed), row.reach(lambda r: r.cost)
+        mean_cost = max(row.cost[self.pool.shared].mean(), 1e-300)
+        widened = {
+            "pass_rate": found["pass_rate"].widened(quality, (0, 1)),
+            "difference": found["difference"].widened(quality, (-1, 1)),
+        }
+        for name in ("cost", "relative_cost", "cost_per_solved"):
+            scale = (found[name].value or 0) / mean_cost
+            widened[name] = found[name].widened(
+                Reach(scale * cost.down, scale * cost.up), (0, np.inf)
+            )
+        return widened
 
     @cached_property
     def _columns(self) -> dict[str, dict[str, Estimate]]:
@@ -189,8 +205,9 @@ class StrategyTable:
             )
 
         def agreement(row: Backtest) -> Floats:
-            models = self.pool.matrix.model_of[row.ladders.rungs]
-            return row.play.final(1.0 * (models == played[ORACLE].ladders.rungs))
+            model_of = self.pool.matrix.model_of
+            models, picks = model_of[row.ladders.rungs], model_of[played[ORACLE].ladders.rungs]
+            return row.play.final(np.mean([models == pick for pick in picks], axis=0))
 
         return {
             "reward": _Metric(self._totals, lambda row: row.passed - weight * row.cost, no_dollars),
@@ -244,12 +261,12 @@ class StrategyTable:
         if not matrix.censored.any():
             return {}
         hopeful = replace(matrix, passed=np.where(matrix.censored, 1, matrix.passed))
-        accepted = acceptance(hopeful, self.settings.verifier)
-        played = play(row.ladders.rows(self.pool.shared), accepted, matrix)
+        ladders = row.ladders.rows(self.pool.shared)
+        if row.name == ORACLE:
+            ladders = oracle(replace(self.pool, matrix=hopeful))
+        played = play(ladders, Check.of(hopeful, self.settings.verifier).accepted, matrix)
         passed = played.passed(hopeful.passed)
         untouched = ~matrix.censored[:, self.pool.scored].any(axis=1)
-        if row.name == ORACLE:
-            passed = hopeful.passed[:, self.pool.scored].max(axis=1)
         return {
             "pass_rate_if_censored_pass": self.bootstrap.rate(passed),
             "pass_rate_uncensored": self.bootstrap.rate(row.passed[self.pool.shared], untouched),

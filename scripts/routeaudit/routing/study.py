@@ -19,6 +19,7 @@ from routeaudit.results.routing import (
 )
 from routeaudit.routing import models, notes
 from routeaudit.routing.backtest import Backtests
+from routeaudit.routing.check import measure_check
 from routeaudit.routing.evidence import Evidence
 from routeaudit.routing.gate import kill_gate
 from routeaudit.routing.imputation import imputed_view
@@ -27,6 +28,7 @@ from routeaudit.routing.recommendation import Advice, recommend, recommend_seque
 from routeaudit.routing.strategies import LEARNERS
 from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.routing.summary import closing_summary
+from routeaudit.routing.trade_offs import describe_segments, trade_offs
 from routeaudit.stats.bootstrap import Bootstrap
 
 REGRET_POINTS = 50
@@ -84,6 +86,8 @@ def study_routing(
         cheapest=pool.lineup.models[0].model,
         cost_basis=pool.matrix.cost_basis,
         verifier=evidence.verifier,
+        rates=evidence.check.rates,
+        check=measure_check(pool.measured),
         held_out="groups" if evidence.features.grouped else "random folds",
         settings=settings,
         left_out=pool.left_out,
@@ -105,6 +109,8 @@ def study_routing(
         imputed=imputed_view(evidence, everywhere),
         cumulative_regret=_cumulative_regret(backtests),
         learned=learned,
+        trade_offs=trade_offs(backtests),
+        segments=describe_segments(backtests),
         summary=closing_summary(
             advice.recommendation.verdict.strategy, gates, described, summary.spend
         ),

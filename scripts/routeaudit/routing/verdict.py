@@ -6,15 +6,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from routeaudit.config.verifier import PERFECT, Verifier
+from routeaudit.policy.step import NO_RUNG
+from routeaudit.results.check import PUBLIC_CHECKS
 from routeaudit.results.recommendation import Verdict, Why
-from routeaudit.results.routing import CHEAPEST, FRONTIER, LEARNED, RANDOM, SAVED, SINGLE
+from routeaudit.results.routing import (
+    BY_SEGMENT,
+    CHEAPEST,
+    CONDITIONAL,
+    FRONTIER,
+    LEARNED,
+    RANDOM,
+    SAVED,
+    SINGLE,
+)
 from routeaudit.results.verdict import Status, margin_words
 from routeaudit.routing.backtest import Backtest
 from routeaudit.routing.candidates import Candidates
+from routeaudit.routing.check import accepts
 from routeaudit.routing.latency import too_slow
 from routeaudit.routing.notes import taken_as_free, why_costs_are_in_doubt
-from routeaudit.routing.player import accepts
 from routeaudit.routing.pool import MIN_AUDIT
 from routeaudit.routing.sample_size import outlook
 from routeaudit.stats.comparison import QualityTest, compare_one, strictest_level
@@ -36,6 +46,10 @@ def as_action(name: str, candidates: Candidates) -> str:
     return {
         CHEAPEST: f"switching to {candidates.pool.lineup.models[0].model}",
         LEARNED: "a learned ladder of models",
+        BY_SEGMENT: "choosing a model by segment",
+        "text_router": "choosing a model by the task's text",
+        "agreement_cascade": "trying models until they agree",
+        "adaptive": "the adaptive policy",
         RANDOM: "picking a model at random",
     }.get(name, name)
 
@@ -105,7 +119,7 @@ def _one_passes(candidates: Candidates) -> Verdict | None:
     row, test = candidates.backtests.played[name], candidates.tests[name]
     action, frontier = as_action(name, candidates), candidates.frontier_model
     if candidates.conditional:
-        action = f"With a check that never errs, {action}"
+        action = f"With {candidates.supposed_check}, {action}"
     elif action != name:
         action = capitalised(action)
     sentence = f"{test.finding(action, frontier)}."
@@ -118,11 +132,11 @@ def _one_passes(candidates: Candidates) -> Verdict | None:
         )
     proven = (
         _proven_false_accept(row, candidates)
-        if "verifier" in row.needs and not candidates.pool.matrix.has_scores
+        if row.ladders.cascades and not candidates.pool.matrix.has_scores
         else None
     )
-    if proven is not None and candidates.backtests.evidence.verifier != "measured":
-        sentence += f" {_check_needed(proven, candidates)}"
+    if proven is not None:
+        sentence += _about_the_check(row, proven, candidates)
     verdict = _verdict(candidates, "PASS", "non_inferior", sentence)
     return replace(verdict, strategy=name, proven_false_accept=proven)
 
@@ -130,16 +144,29 @@ def _one_passes(candidates: Candidates) -> Verdict | None:
 def _proven_false_accept(row: Backtest, candidates: Candidates) -> float:
     """The highest false-accept rate, in whole percent, at which a cascade still passes the test."""
     backtests, matrix, margin = candidates.backtests, candidates.pool.matrix, candidates.margin
-    false_reject = (backtests.evidence.settings.verifier or PERFECT).false_reject
+    false_reject = backtests.evidence.check.rates.false_reject
     # Once the check is described, cascades and the rest are corrected for together.
     level = strictest_level(Candidates(backtests, backtests.deployable, []).paired.values(), margin)
 
     def fails(percent: int) -> bool:
-        verifier = Verifier(false_accept=percent / 100, false_reject=false_reject)
-        replayed = replace(row, accepted=accepts(matrix.passed, verifier))
+        replayed = replace(row, accepted=accepts(matrix.passed, percent / 100, false_reject))
         return QualityTest.of(replayed.against(candidates.frontier), margin).status(level) != "PASS"
 
     return max(bisect_left(range(101), True, key=fails) - 1, 0) / 100
+
+
+def _about_the_check(row: Backtest, proven: float, candidates: Candidates) -> str:
+    evidence = candidates.backtests.evidence
+    played = (row.ladders.at_rungs(evidence.check.uses_rates) * row.play.tried)[..., :-1]
+    on_record = not (played * (row.ladders.rungs[..., 1:] != NO_RUNG)).any()
+    if on_record:
+        basis = "That is under your own check, as recorded." * (not candidates.conditional)
+    elif row.at_extremes:
+        basis = "That allows for the error in your check's measured rates."
+    else:
+        basis = "Your check's rates are assumed, not measured. " * (not candidates.conditional)
+        basis += _check_needed(proven, candidates)
+    return " ".join(["", *filter(None, [basis]), PUBLIC_CHECKS])
 
 
 def _check_needed(proven: float, candidates: Candidates) -> str:
@@ -147,7 +174,7 @@ def _check_needed(proven: float, candidates: Candidates) -> str:
         return "That holds however many failing attempts your check accepts."
     if proven == 0:
         return "That is shown only for a check that accepts no failing attempt."
-    rejects = (candidates.backtests.evidence.settings.verifier or PERFECT).false_reject
+    rejects = candidates.backtests.evidence.check.rates.false_reject
     return (
         f"It pays as long as your check accepts at most {percent(proven, 0)} of failing attempts "
         f"and rejects {percent(rejects, 0) + ' of' if rejects else 'no'} passing ones."
@@ -254,6 +281,8 @@ def _quality_open(candidates: Candidates) -> Verdict | None:
         if tasks
         else "It sits on the margin, so more tasks are unlikely to settle it.",
     ]
+    if any(still_open[ahead.strategy].rate_errors):
+        advice.append("Its check's rates are estimates, so grade more checked attempts too.")
     if tests[ahead.strategy].saving == "UNTESTED":
         row = candidates.backtests.played[ahead.strategy]
         advice.append(why_costs_are_in_doubt(row, candidates.frontier))
@@ -278,7 +307,8 @@ def _all_fall_short(candidates: Candidates) -> Verdict | None:
     frontier, short = candidates.frontier_model, f"over {candidates.margin_words} short"
     sentence = f"Stay with {frontier}: every cheaper {_option(candidates)} falls {short} of it."
     if candidates.conditional:
-        sentence = f"Every cheaper cascade falls {short} of {frontier}, even with a perfect check."
+        check = candidates.supposed_check
+        sentence = f"Every cheaper cascade falls {short} of {frontier}, even with {check}."
     return _verdict(candidates, "FAIL", "inferior", sentence)
 
 
@@ -292,7 +322,7 @@ def _none_cheaper(candidates: Candidates) -> Verdict:
 
 def _option(candidates: Candidates) -> str:
     evidence = candidates.backtests.evidence
-    conditions = ["needs no check"] * (evidence.verifier == "unknown")
+    conditions = ["needs no check"] * (evidence.verifier in CONDITIONAL)
     conditions += ["is fast enough"] * bool(evidence.settings.max_p95_seconds)
     return f"option that {listing(conditions)}" if conditions else "option"
 

@@ -38,7 +38,7 @@ class QualityTest:
         return cls(
             p_matches=max(lead.p_above for lead in worst),
             p_falls_short=min(lead.p_below for lead in best),
-            hopeless=any(lead.differences.p_above(lead.offset) > HOPELESS for lead in worst),
+            hopeless=any(lead.by_task > HOPELESS for lead in worst),
             blocked=None if paired.testable else "UNTESTED",
         )
 

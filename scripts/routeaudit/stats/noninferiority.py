@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import sqrt
+from math import hypot, sqrt
 
 import numpy as np
 from scipy.optimize import brentq
@@ -75,14 +75,14 @@ class Differences:
         most = _INSIDE / (null - min(self.lowest, self.values.min()))
         return sqrt(lead / (most if surplus(most) >= 0 else brentq(surplus, 0, most)))
 
-    def p_above(self, null: float) -> float:
-        """The one-sided p-value for a true mean above `null`.
+    def p_above(self, null: float, extra: float = 0) -> float:
+        """The one-sided p-value for a true mean above `null`. `extra` is a further standard error.
 
         Half a task is held back for continuity. Without it the test passes an inferior
         challenger up to 7% of the time at some sample sizes.
         """
         lead = self.n * (self.mean - null) - 0.5
-        return NORMAL.cdf(-lead / (self.spread(null) * sqrt(self.n)))
+        return NORMAL.cdf(-lead / hypot(self.spread(null) * sqrt(self.n), self.n * extra))
 
     def p_below(self, null: float) -> float:
         return self.flipped().p_above(-null)

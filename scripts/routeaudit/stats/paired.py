@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from math import sqrt
+from math import hypot, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from routeaudit.arrays import Floats
+from routeaudit.results.estimate import EXACT, Reach
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.groups import MIN_GROUPS, GroupError, Groups
 from routeaudit.stats.margin import Bound, Margin
 from routeaudit.stats.noninferiority import Differences, effective_size
+from routeaudit.stats.normal import NORMAL, TAILS
 
+_Z = NORMAL.inv_cdf(TAILS[1])
 MIN_TASKS = 10
 TRUSTED_COVERAGE = 0.9
 SAVING_RESAMPLES = 4000
@@ -51,25 +54,35 @@ class Lead:
     by_group: GroupError | None
     testable: bool
     """False where the tasks have groups, but a sample touches too few of them."""
+    rate_errors: Reach
 
     @property
     def size(self) -> float:
         return self.differences.mean - self.offset
 
+    @property
+    def by_task(self) -> float:
+        """`p_above`, with tasks as the only unit."""
+        return self.differences.p_above(self.offset, self.rate_errors.down / _Z)
+
     @cached_property
     def p_above(self) -> float:
-        return self._weaker(self.differences.p_above(self.offset), self.size)
+        return self._weaker(self.differences, self.offset, self.rate_errors.down / _Z)
 
     @cached_property
     def p_below(self) -> float:
-        return self._weaker(self.differences.p_below(self.offset), -self.size)
+        return self._weaker(self.differences.flipped(), -self.offset, self.rate_errors.up / _Z)
 
-    def _weaker(self, by_task: float, lead: float) -> float:
-        by_group = self.by_group.p_above(lead) if self.by_group else 0
-        return max(by_task, by_group) if self.testable else 1.0
+    def _weaker(self, differences: Differences, null: float, extra: float) -> float:
+        by_group = 0.0
+        if self.by_group:
+            error = GroupError(hypot(self.by_group.size, extra), self.by_group.degrees)
+            by_group = error.p_above(differences.mean - null)
+        return max(differences.p_above(null, extra), by_group) if self.testable else 1.0
 
     @property
     def error(self) -> float:
+        """Of the part that more tasks would shrink."""
         by_task = self.differences.spread(self.offset) / sqrt(self.differences.n)
         return max(by_task, self.by_group.size if self.by_group else 0)
 
@@ -86,6 +99,8 @@ class Paired:
     samples: Sequence[Floats] = ()
     """Where values are weighted up from random samples: each task's chance, or NaN if undrawn."""
     groups: Groups | None = None
+    rate_errors: Reach = EXACT
+    """How far the candidate's quality could be off, where its check's rates are estimates."""
 
     @classmethod
     def complete(cls, quality: Sides, cost: Sides, groups: Groups | None = None) -> "Paired":
@@ -130,7 +145,9 @@ class Paired:
             differences = Differences.weighted(values, -bound.ratio, tie, n)
         else:
             differences = Differences.of(values, -bound.ratio)
-        return Lead(differences, bound.offset, self._by_group(values), self._degrees != 0)
+        return Lead(
+            differences, bound.offset, self._by_group(values), self._degrees != 0, self.rate_errors
+        )
 
     def p_saves(self) -> float:
         return self._p_positive(self.cost.worst.reference - self.cost.worst.candidate)

@@ -1,10 +1,21 @@
 """The outcome table: a row per cell, which is one task on one arm of one model."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from routeaudit.errors import InputError
-from routeaudit.tables.columns import ORIGIN, Column, origin, padded, refuse, refuse_repeats, schema
-from routeaudit.tables.tasks import GROUP, TASK
+from routeaudit.tables.columns import (
+    ORIGIN,
+    Column,
+    header_key,
+    origin,
+    padded,
+    refuse,
+    refuse_repeats,
+    schema,
+)
+from routeaudit.tables.tasks import GROUP, SEGMENT, TASK
 
 OUTCOMES = [
     TASK,
@@ -25,10 +36,16 @@ OUTCOMES = [
     Column("output_tokens", "count", "out_tok completion_tokens tokens_out"),
     Column("cached_tokens", "count", "cached_in_tok"),
     Column("calls", "count", "api_calls"),
+    Column("answer", "text", "model_answer predicted_answer prediction response"),
+    Column("confidence", "number", dispensable=True),
     Column("verified", "flag"),
+    Column("submitted", "flag", dispensable=True),
+    Column("no_regression", "flag", dispensable=True),
+    Column("check_cost", "amount"),
     Column("probability", "share", "sampling_probability"),
     Column("seconds", "amount", "latency latency_s latency_seconds latency_ms", dispensable=True),
     GROUP,
+    SEGMENT,
     Column("simulated", "flag"),
 ]
 SCHEMA = schema(OUTCOMES) | ORIGIN
@@ -36,6 +53,7 @@ CELL = ["task", "model", "arm", "replicate"]
 QUALITY = pl.coalesce("score", pl.col("passed").cast(pl.Float64))
 DEFAULT_ARM = "default"
 MAX_MODELS = 200
+SIGNAL = "signal:"
 
 # A limit stopped the run. It counts as not solved, but says little about the model.
 CENSORED = [f"{kind}_limit" for kind in ("step", "wall", "time", "cost", "context")]
@@ -55,8 +73,18 @@ REASON_SPELLINGS = {
 }
 
 
-def conform(table: pl.DataFrame) -> pl.DataFrame:
-    return padded(table, SCHEMA)
+def signal_column(name: str) -> str:
+    """A signal may have any header, such as `score`, so it is kept apart from the other columns."""
+    return name if name in ("confidence", "verified") else SIGNAL + name
+
+
+def signal_columns(names: Sequence[str]) -> list[Column]:
+    extra = [name for name in names if signal_column(name) != name]
+    return [Column(signal_column(name), "number", header_key(name)) for name in extra]
+
+
+def conform(table: pl.DataFrame, signals: Sequence[str] = ()) -> pl.DataFrame:
+    return padded(table, SCHEMA | schema(signal_columns(signals)))
 
 
 def check(cells: pl.DataFrame) -> None:

@@ -13,10 +13,12 @@ TASK = Column(
     required=True,
 )
 GROUP = Column("group", "name", "repo repository project user user_id")
+SEGMENT = Column("segment", "name")
 TASKS = [
     TASK,
     Column("text", "text", "problem_statement prompt question description problem input"),
     GROUP,
+    SEGMENT,
     Column("difficulty", "name", "difficulty_stratum"),
     Column("judge_cost", "amount"),
 ]

@@ -85,7 +85,7 @@ class CodingExperiment(Settings):
         if len({offer.provider.scripted for offer in [*self.offers, *self.lanes]}) > 1:
             remedy = "Keep the scripted ones in a study of their own."
             raise InputError("collect", "scripted and real models are mixed", remedy)
-        if (pairing := self.pairing) and pairing.cascades and not pairing.settings.verifier:
+        if (pairing := self.pairing) and pairing.cascades and not pairing.rates:
             remedy = "Set `routing.verifier` to its error rates, with zeros if it is perfect."
             raise InputError("collect", f"{pairing.name} can't run without a verifier", remedy)
 

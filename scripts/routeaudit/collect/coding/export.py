@@ -107,7 +107,12 @@ def _row(
     """A finished run, or an attempt that has no outcome but may have a cost."""
     row = {"task": state.task, **cell._asdict(), "simulated": state.offer(cell).provider.scripted}
     if found := state.bought.get(cell):
-        result = {"passed": found.passed, "stop_reason": found.stop_reason}
+        result = {
+            "passed": found.passed,
+            "stop_reason": found.stop_reason,
+            "submitted": found.run.patch is not None,
+            "no_regression": found.no_regression(state.challenge),
+        }
         return (
             row | result | found.run.model_dump(include=_COPIED) | {"file": str(found.record.path)}
         )

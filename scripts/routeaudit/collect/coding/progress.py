@@ -41,6 +41,13 @@ class StoredRun:
             return self.run.stop
         return {True: "solved", False: "unsolved", None: "grading_error"}[self.passed]
 
+    def no_regression(self, challenge: Challenge) -> bool | None:
+        """Whether it gave a patch under which the tests that passed before all still do."""
+        if not self.grade:
+            return self.passed
+        failing, untested = self.grade.body["failing"], self.grade.body.get("reason")
+        return not untested and set(failing).isdisjoint(challenge.PASS_TO_PASS)
+
     def transcript(self, ledger: Ledger) -> Transcript:
         return runs.read_transcript(ledger, self.record)
 

@@ -51,9 +51,9 @@ def _sentence(comparison: Comparison, pairs: Sequence[Pair], pairing: Pairing) -
         f"{dollars(total.cost)}, against {percent(total.frontier_passed / tasks)} for "
         f"{dollars(total.frontier_cost)}."
     )
-    if pairing.cascades and (verifier := pairing.settings.verifier):
+    if pairing.cascades and (verifier := pairing.rates):
         sentence += (
-            f" This takes your check to accept {percent(verifier.false_accept)} of failures and "
-            f"reject {percent(verifier.false_reject)} of passes."
+            f" This assumes that your check accepts {percent(verifier.false_accept)} of failures "
+            f"and rejects {percent(verifier.false_reject)} of passes."
         )
     return sentence

@@ -49,10 +49,12 @@ def from_outcomes(study: Study, strategy: str) -> list[str]:
     if not study.outcomes:
         raise InputError("--strategy", "the study has no `outcomes:`", "Add some to forecast from.")
     registry = study.known_models.for_analysis()
-    cells, summary = read_outcomes(study.outcomes, study.models, registry)
+    cells, summary = read_outcomes(
+        study.outcomes, study.models, registry, signals=study.routing.signals
+    )
     tasks = read_tasks(study.tasks)
     evidence = Evidence.of(cells, summary, registry, study.routing, study.seed, tasks)
-    matrix, features = evidence.pool.measured, evidence.features
+    matrix, features = evidence.pool.measured.first_tries, evidence.features
     arms = [(step.model, step.arm) for step in map(matrix.step, range(len(matrix.arms)))]
     lineup = replace(evidence.pool, scored=[*range(len(matrix.models))]).lineup
     pairing, frontier = Pairing.of(strategy, lineup, arms, study.routing), lineup.frontier.model
@@ -69,7 +71,7 @@ def from_outcomes(study: Study, strategy: str) -> list[str]:
         problem = f"only {count(len(pairs), 'task')} could test {strategy} against {frontier}"
         remedy = "Add the cells that are missing, or tasks that no policy was learned on."
         raise InputError("outcomes", problem, remedy)
-    assumed = ", with a perfect verifier" * (pairing.cascades and not study.routing.verifier)
+    assumed = ", with a perfect verifier" * (pairing.cascades and not pairing.rates)
     return [
         f"{strategy} against {frontier}{assumed}, judging by {count(len(pairs), 'task')}:",
         _likely(tasks_to_go(pairs, [], pairing.margin), pairs, "new task"),

@@ -9,14 +9,17 @@ import numpy as np
 from routeaudit.arrays import Floats
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
-from routeaudit.config.verifier import PERFECT
+from routeaudit.config.verifier import PERFECT, CheckSettings, Verifier
 from routeaudit.errors import InputError, suggest
 from routeaudit.policy import Policy, Step, load_policy
+from routeaudit.policy.rules import LadderRule
 from routeaudit.policy.tasks import Tasks
 from routeaudit.results.routing import CHEAPEST, SAVED, SESSION, SINGLE
+from routeaudit.routing.check import Rate, accepts
 from routeaudit.routing.fixed import FIXED, Lineup
-from routeaudit.routing.player import Ladders, Play, accepts, play
+from routeaudit.routing.player import Ladders, Play, play
 from routeaudit.stats.margin import Margin
+from routeaudit.words import listing
 
 UNFITTED = [CHEAPEST, "price_cascade", SESSION]
 Arm = tuple[str, str | None]
@@ -38,6 +41,7 @@ class _Cells(NamedTuple):
     passed: Floats
     cost: Floats
     calls: Floats
+    check_cost: Floats
 
 
 class Pair(NamedTuple):
@@ -68,9 +72,11 @@ class Pairing:
                 problem = f"the policy tries '{Step(model=model, arm=arm)}', which the study lacks"
                 known = [str(Step(model=model, arm=arm)) for model, arm in arms]
                 raise InputError("strategy", problem, suggest(model, known))
-        if "difficulty" in pairing.policy.needs:
+        if lacking := [need for need in pairing.policy.needs if need not in ("text", "check")]:
             remedy = "Collect in mode full, and name the policy in `routing.policies`."
-            raise InputError("strategy", "this mode buys no judge's ratings", remedy)
+            raise InputError("strategy", f"this mode has no {listing(lacking)} to give it", remedy)
+        if pairing.cascades:
+            _require_bare_rates(settings)
         if pairing.arms == [pairing.frontier] and not pairing.policy.rule.steps[0].max_cost:
             remedy = "Name a cheaper one, or another `routing.control_model`."
             raise InputError("strategy", f"{name} is just the frontier, {lineup.frontier}", remedy)
@@ -109,6 +115,13 @@ class Pairing:
         return Margin.of(self.settings.margin, self.settings.alpha)
 
     @property
+    def rates(self) -> Verifier | None:
+        stated = self.settings.verifier
+        if not (stated and stated.has_rates):
+            return None
+        return Verifier.model_validate(stated.model_dump(exclude={"cost"}, exclude_none=True))
+
+    @property
     def cascades(self) -> bool:
         return "check" in self.policy.needs
 
@@ -139,14 +152,26 @@ class Pairing:
         """On the branch that the task would draw in a deployment."""
         arms = self.arms
         if task not in self._ladders:
-            steps = self.policy.steps_for(task, text=text)
-            columns = dict(zip(self.policy.rule.steps, map(arms.index, arms), strict=True))
-            rule = Policy.ladder(steps).rule
-            self._ladders[task] = Ladders.of(rule, Tasks.one(), [columns[s] for s in rule.steps])
-        missing = Graded(np.nan, np.nan)
-        cells = _Cells(*np.array([results.get(arm, missing) for arm in arms], float).T[:, None])
-        accepted = accepts(cells.passed, self.settings.verifier or PERFECT)
+            rule, branch = self.policy.rule, self.policy.branch(task)
+            assert isinstance(rule, LadderRule)
+            mix = Ladders.of(rule, Tasks.one(text), [*map(arms.index, arms)])
+            caps = None if mix.caps is None else mix.caps[[branch]]
+            self._ladders[task] = Ladders(mix.rungs[[branch]], np.ones((1, 1)), caps)
+        missing, stated = Graded(np.nan, np.nan), self.settings.verifier or CheckSettings()
+        values = [(*results.get(arm, missing), stated.cost or 0) for arm in arms]
+        cells, rates = _Cells(*np.array(values, float).T[:, None]), self.rates or PERFECT
+        accepted = accepts(cells.passed, rates.false_accept, rates.false_reject)
         return play(self._ladders[task], accepted, cells), cells
+
+
+def _require_bare_rates(settings: Routing) -> None:
+    """The anytime-valid test has no room for error in the rates themselves."""
+    stated = settings.verifier or CheckSettings()
+    counted = [r for r in (stated.false_accept, stated.false_reject) if isinstance(r, str)]
+    if settings.check or counted:
+        ends = [f"{Rate.stated(rate).high:.2f} for {rate}" for rate in counted]
+        remedy = f"Give routing.verifier bare rates: to be safe, {listing(ends) or 'high ones'}."
+        raise InputError("routing", "this mode takes a check's rates as exact", remedy)
 
 
 def _policy(name: str, lineup: Lineup, settings: Routing) -> Policy:

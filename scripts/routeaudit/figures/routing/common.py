@@ -16,10 +16,11 @@ from routeaudit.figures.canvas import (
     points_axis,
 )
 from routeaudit.figures.chart import NotDrawn
-from routeaudit.figures.style import BLUE, GREEN, GREY, VERMILION
+from routeaudit.figures.style import BLUE, GREEN, GREY, PURPLE, VERMILION
 from routeaudit.results.diagnostics import Control, Diagnostics, ExplorationEffect, TextChecks
 from routeaudit.results.routing import (
     CHEAPEST,
+    CONDITIONAL,
     FRONTIER,
     SINGLE,
     ArmRow,
@@ -32,6 +33,7 @@ from routeaudit.words import count, percent
 KINDS = {
     "single": ("single model", BLUE, "o"),
     "router": ("one attempt per task", GREEN, "D"),
+    "signals": ("several attempts, no check", PURPLE, "P"),
     "cascade": ("cascade: needs a verifier", VERMILION, "s"),
     "hindsight": ("needs hindsight", GREY, "^"),
 }
@@ -65,6 +67,8 @@ def kind(row: StrategyRow) -> str:
         return "hindsight"
     if "verifier" in row.needs:
         return "cascade"
+    if "answers" in row.needs or "signals" in row.needs:
+        return "signals"
     return "single" if row.strategy.startswith(SINGLE) else "router"
 
 
@@ -110,12 +114,13 @@ def cost_axis(axes: Axes, metrics: RoutingResult, costs: list[float]) -> None:
 
 
 def verifier_words(metrics: RoutingResult) -> str:
-    if metrics.verifier == "measured":
-        return "verifier: as measured"
-    if not (rates := metrics.settings.verifier):
-        return "verifier: perfect"
-    accept, reject = percent(rates.false_accept, 0), percent(rates.false_reject, 0)
-    return f"verifier: {accept} false accepts, {reject} false rejects"
+    if metrics.verifier != "set":
+        sources = {"measured": "as measured", "grader": "the grader's tests", "unknown": "perfect"}
+        return f"verifier: {sources[metrics.verifier]}"
+    accept, reject = percent(metrics.rates.false_accept, 0), percent(metrics.rates.false_reject, 0)
+    counted = metrics.settings.verifier and metrics.settings.verifier.is_counted
+    source = "counted" if counted else "assumed"
+    return f"verifier: {accept} false accepts, {reject} false rejects, {source}"
 
 
 def operating_point(metrics: RoutingResult) -> str:
@@ -138,8 +143,9 @@ def control_caveat(control: Control | None) -> str | None:
 
 
 def verifier_caveat(metrics: RoutingResult) -> str | None:
-    if metrics.verifier == "unknown" and any(kind(r) == "cascade" for r in distinct(metrics)):
-        return "Cascades are drawn with a perfect verifier, which no deployment has."
+    if metrics.verifier in CONDITIONAL and any(kind(r) == "cascade" for r in distinct(metrics)):
+        check = "a perfect verifier" if metrics.verifier == "unknown" else "the grader's own tests"
+        return f"Cascades are drawn with {check}, which no deployment has."
     return None
 
 

@@ -7,6 +7,7 @@ from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
 from routeaudit.figures.style import BLUE, FAINT, INK, short
 from routeaudit.results.routing import (
+    CONDITIONAL,
     FRONTIER,
     ORACLE,
     SINGLE,
@@ -50,7 +51,7 @@ def draw(metrics: RoutingResult) -> Chart:
             "has learned nothing worth paying for.",
             "The grey band runs from the frontier's pass rate down to the margin.",
         ],
-        limits=["Each cell is one run, and the intervals resample tasks, not reruns."],
+        limits=["The intervals resample tasks, not reruns."],
         counts={"tasks": metrics.tasks, "strategies": len(rows)},
         height=4.8 + 0.08 * max(len(rows) - 10, 0),
     )
@@ -83,7 +84,7 @@ def _claim(metrics: RoutingResult) -> str:
             f"{percent(winner.relative_cost.point, 0)} of the cost of {frontier}, which "
             f"{common.achieves(metrics, control.pass_rate.point)}"
         )
-    option = "option that needs no check" if metrics.verifier == "unknown" else "option"
+    option = "option that needs no check" if metrics.verifier in CONDITIONAL else "option"
     option += ", and is fast enough," * bool(metrics.settings.max_p95_seconds)
     return {
         "non_inferior": f"{short(common.name(verdict.strategy or ''))} matches {frontier} for less",

@@ -6,6 +6,7 @@ from routeaudit.figures.routing import common
 from routeaudit.figures.style import BLUE, GREY, INK, ORANGE, VERMILION, short
 from routeaudit.results.recommendation import Verdict
 from routeaudit.results.routing import (
+    CONDITIONAL,
     SINGLE,
     RoutingResult,
 )
@@ -79,7 +80,7 @@ def _claim(metrics: RoutingResult) -> str:
         return f"{passing or 'none'} of {count(len(verdict.tests), noun)}"
 
     verdict, goal = metrics.verdict, f"match {short(metrics.frontier)} for less"
-    unchecked = ", without a check," * (metrics.verifier == "unknown")
+    unchecked = ", without a check," * (metrics.verifier in CONDITIONAL)
     claim = f"No cheaper option{unchecked} could be tested against {short(metrics.frontier)}"
     if verdict.tests:
         claim = f"Shown{unchecked} to {goal}: {tally(verdict, 'cheaper option')}"

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from routeaudit.config.verifier import PERFECT
 from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
@@ -27,7 +26,9 @@ def draw(metrics: RoutingResult) -> Chart:
     curves: dict[tuple[float, ...], list[StrategyRow]] = {}
     for row in rows:
         curves.setdefault(tuple(row.by_false_accept or ()), []).append(row)
-    rates = metrics.settings.verifier or PERFECT
+    rates = metrics.rates
+    own = rates.false_accept if metrics.verifier == "set" else None
+    own = metrics.check.false_accept.value if metrics.check else own
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes()
@@ -35,9 +36,9 @@ def draw(metrics: RoutingResult) -> Chart:
         axes.axhspan(floor, level, color=FAINT, alpha=0.7, linewidth=0)
         axes.axhline(level, color=INK, linewidth=1)
         canvas.label(axes, 0.85, level, f"{short(metrics.frontier)} alone")
-        if metrics.verifier == "set":
-            axes.axvline(rates.false_accept, color=GREY, linestyle=":")
-            canvas.label(axes, rates.false_accept, min(map(min, curves)), "your verifier", GREY)
+        if own is not None:
+            axes.axvline(own, color=GREY, linestyle=":")
+            canvas.label(axes, own, min(map(min, curves)), "your verifier", GREY)
         for index, (curve, same) in enumerate(curves.items()):
             color, accepted = SERIES[index % len(SERIES)], np.linspace(0, 1, len(curve))
             axes.plot(accepted, curve, _DASHES[index % 4], color=color, lw=1.3 if index else 2.4)

@@ -1,10 +1,11 @@
 """The search, on training tasks, for the ladders that buy the most passes for their cost."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from routeaudit.arrays import Bools, Floats, Ints
+from routeaudit.arrays import Bools, Floats
 from routeaudit.policy import Ladder, Step
 from routeaudit.routing.hull import hull, mix_at
 from routeaudit.stats.costs import under_cap
@@ -59,40 +60,47 @@ def simple_ladders(models: list[int], frontier: int) -> list[Rungs]:
     return [*dict.fromkeys(map(tuple, ladders))]
 
 
-class Search:
-    """Arrays are (training task, model). `cappable` marks the models whose costs are real bills."""
+class Attempts(NamedTuple):
+    """Each as (training task, try). With replicates, a task has several rows."""
 
+    passed: Floats
+    cost: Floats
+    calls: Floats
+    accepted: Floats
+    check_cost: Floats
+
+
+class Search:
     def __init__(
-        self,
-        models: list[Step],
-        passed: Floats,
-        cost: Floats,
-        calls: Floats,
-        accepted: Floats,
-        cappable: Bools,
-        frontier: int,
+        self, tries: list[Step], attempts: Attempts, tasks: int, cappable: Bools, frontier: int
     ) -> None:
-        self.tasks, self.frontier_rate = len(passed), float(passed[:, frontier].mean())
+        """`tries` has each model, and then any again for a retry. `cappable` is for the former."""
+        (passed, cost, calls, accepted, check_cost), models = attempts, len(cappable)
+        self.tasks, self.frontier_rate = tasks, float(passed[:, frontier].mean())
         caps = [float(f"{cap:.2g}") for cap in np.quantile(cost, CAP_QUANTILE, axis=0)]
         saves = under_cap(cost, calls, np.array(caps))[0].min(axis=0) < 1
-        capped = [m for m, cap in enumerate(caps) if cappable[m] and cap > 0 and saves[m]]
-        steps = [*models, *(models[m].model_copy(update={"max_cost": caps[m]}) for m in capped)]
-        self.model: Ints = np.array([*range(len(models)), *capped])
-        """Of each step."""
+        capped = [m for m in range(models) if cappable[m] and caps[m] > 0 and saves[m]]
+        steps = [*tries, *(tries[m].model_copy(update={"max_cost": caps[m]}) for m in capped)]
+        column = [*range(len(tries)), *capped]
+        self._model = np.array([tries.index(tries[c]) for c in column])
+        self._earlier_tries = np.array([tries[:c].count(tries[c]) for c in column])
         limit = np.array([step.max_cost or np.inf for step in steps])
-        ran, finishes = under_cap(cost[:, self.model], calls[:, self.model], limit)
-        passes, stops = passed[:, self.model] * finishes, accepted[:, self.model] * finishes
-        cells = np.array([passes, stops, passes * stops, cost[:, self.model] * ran])
+        ran, finishes = under_cap(cost[:, column], calls[:, column], limit)
+        passes, stops = passed[:, column] * finishes, accepted[:, column] * finishes
+        checks = check_cost[:, column] * finishes
+        cells = np.array([passes, stops, passes * stops, cost[:, column] * ran, checks])
 
         # Each latent level of difficulty joins the tasks as one more, on which models err
         # independently. That evens out the luck in which model's passes meet whose failures.
         membership = _difficulty_posterior(passed.clip(0, 1))
         levels = membership.T @ cells / membership.sum(axis=0)[:, None]
-        self._passes, self._stops, self._gains, self._bills = np.hstack([cells, levels])
-        own = np.full(self.tasks, (1 - SHRINKAGE) / self.tasks)
+        self._passes, self._stops, self._gains, self._bills, self._checks = np.hstack(
+            [cells, levels]
+        )
+        own = np.full(len(passed), (1 - SHRINKAGE) / len(passed))
         self._weight = np.append(own, SHRINKAGE * membership.mean(axis=0))
 
-        simple = {p: self._value(p) for p in simple_ladders([*range(len(models))], frontier)}
+        simple = {p: self._value(p) for p in simple_ladders([*range(models)], frontier)}
         values = simple | self._beam()
         extra = np.array([0 if path in simple else len(path) - 1 for path in values])
         self.simple = Curve.of(simple, steps)
@@ -113,7 +121,7 @@ class Search:
         for step in path:
             gains = self._passes if step == path[-1] else self._gains
             quality += climbing @ gains[:, step]
-            cost += climbing @ self._bills[:, step]
+            cost += climbing @ (self._bills[:, step] + self._checks[:, step] * (step != path[-1]))
             climbing = climbing * (1 - self._stops[:, step])
         return quality, cost
 
@@ -122,17 +130,19 @@ class Search:
         prices = np.geomspace(0.003, 30, 14)[:, None] / max(self._bills.mean(), 1e-12)
         paths, climbing = np.empty((1, 0), int), self._weight[None]
         gained, spent, found = np.zeros((1, 1)), np.zeros((1, 1)), {}
-        for _ in range(min(DEPTH, len(set(self.model)))):
+        for _ in range(min(DEPTH, len(set(zip(self._model, self._earlier_tries, strict=True))))):
             quality, cost = gained + climbing @ self._passes, spent + climbing @ self._bills
-            fresh = np.flatnonzero((self.model[paths][..., None] != self.model).all(axis=1))
+            tried = (self._model[paths][..., None] == self._model).sum(axis=1)
+            fresh = np.flatnonzero(tried == self._earlier_tries)
             worth = quality.flat[fresh] - prices * cost.flat[fresh]
             best = np.argsort(-worth, axis=1, kind="stable")[:, : BEAM if paths.size else None]
-            path, rung = np.divmod(fresh[np.unique(best)], len(self.model))
+            path, rung = np.divmod(fresh[np.unique(best)], len(self._model))
             paths = np.column_stack([paths[path], rung])
             for steps, *value in zip(paths, quality[path, rung], cost[path, rung], strict=True):
                 found[tuple(steps.tolist())] = value[0], value[1]
             gained = (gained + climbing @ self._gains)[path, rung, None]
-            spent, climbing = cost[path, rung, None], climbing[path] * (1 - self._stops.T[rung])
+            spent = (cost + climbing @ self._checks)[path, rung, None]
+            climbing = climbing[path] * (1 - self._stops.T[rung])
         return found
 
 

@@ -1,0 +1,1 @@
+"""The strategies that learn: each fits a policy on training tasks."""

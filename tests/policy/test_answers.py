@@ -1,0 +1,30 @@
+import pytest
+
+from routeaudit.policy import Attempt, Policy, Step
+from routeaudit.policy.agreement import AgreementCascade, AgreementLadder
+from routeaudit.policy.answers import normalised
+
+SPELLINGS = {
+    "b": ["B", " (b) ", "**B**", "B. Paris", "I thought A. The answer is (B).", '{"answer": "B"}'],
+    "1200.5": ["1,200.50", "$1200.5$", r"So \boxed{1200.5}.", "Step 1: 3\n#### 1200.5", 1200.5],
+    "new york": ["New  York.", "Answer: new york\nBecause it is.", "```\nNew York\n```"],
+    r"\frac{1}{2}": [r"\boxed{\frac{1}{2}} it is"],
+    "'Ab '": ["'Ab '"],
+    "c": ["The answer is (C).\n\nQuestion: another one?\nThe answer is (D)."],
+    None: [None, "", " \n", float("nan"), '{"answer": null}', "The answer is"],
+}
+
+
+@pytest.mark.parametrize(("answer", "replies"), SPELLINGS.items())
+def test_whole_replies_give_their_answer(answer, replies):
+    assert [*map(normalised, replies)] == [answer] * len(replies)
+
+
+@pytest.mark.parametrize(
+    ("replies", "kept"), [(["7", "7.0"], 1), (["7", "8", "7"], 2), (["", "", None, "9"], 3)]
+)
+def test_a_cascade_stops_when_two_agree_and_a_blank_agrees_with_nothing(replies, kept):
+    ladder = AgreementLadder(steps=[Step(model=name) for name in "0123"])
+    policy = Policy(router=AgreementCascade(ladders=[ladder]))
+    result = policy.run("t", lambda step: Attempt(answer=replies[int(step.model)]))
+    assert (result.kept, len(result.attempts), policy.needs) == (kept, len(replies), ["answer"])
