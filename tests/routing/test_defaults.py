@@ -86,7 +86,7 @@ def test_prices_alone_give_no_pass_but_the_ratio_of_tokens_that_would_end_the_sa
     verdict = audited(MATCHING, np.nan, registry={"models": PRICES}).verdict
     assert verdict.status == "UNTESTED" and "under 3.6 times the tokens" in verdict.sentence
     best = audited(pair(100, 60, 2), np.nan, registry={"models": PRICES})
-    assert best.verdict.status == "UNDECIDED" and "no bills" in best.verdict.sentence
+    assert best.verdict.status == "UNTESTED" and "no bills" in best.verdict.sentence
 
 
 @pytest.mark.parametrize(("calls", "saves"), [(1, False), (np.nan, False), (50, True)])
@@ -277,3 +277,47 @@ def test_the_closing_summary_has_the_gate_the_rank_and_the_spend():
         "Rank, strongest first, in 2 bands: m2 and m1 | m0.",
         "The runs behind this cost $4,000.",
     ]
+
+
+def test_failures_that_alone_have_no_bill_never_ran():
+    passed = np.random.default_rng(0).random((1000, 2)) < [0.7, 0.82]
+    idle = (np.arange(1000) < 160)[:, None] & [False, True]
+    result = audited(passed & ~idle, np.where(idle, 0, [1, 5]))
+    assert (result.metrics.frontier, result.verdict.status) == ("m1", "UNTESTED")
+
+
+@pytest.mark.parametrize("real_groups", ["ids", "user"])
+def test_a_column_with_one_value_hides_no_groups(real_groups):
+    group = np.arange(len(MATCHING))[:, None] // 50
+    ids = [f"org__repo{row // 50}-{row}" for row in range(len(MATCHING))]
+    frame = table(MATCHING, [1, 5], tasks=ids if real_groups == "ids" else None)
+    frame = frame.with_columns(project=pl.lit("acme"))
+    frame = frame.with_columns(user=group.repeat(2)) if real_groups == "user" else frame
+    assert audit(frame, resamples=300).metrics.held_out == "groups"
+
+
+def test_a_clearly_better_model_is_the_frontier_however_few_tasks_it_ran():
+    passed = 1.0 * (np.random.default_rng(0).random((900, 3)) < [0.7, 0.7, 0.9])
+    passed[200:, 2] = np.nan
+    result = audited(passed, [1, 3, 9])
+    assert (result.metrics.frontier, result.verdict.status) == ("m2", "UNTESTED")
+
+
+@pytest.mark.parametrize(
+    ("seconds", "words"), [([30, 30], "No model is shown"), ([np.nan, 5], "have no time")]
+)
+def test_speed_that_is_lacking_or_unknown_is_no_reason_to_stay(seconds, words):
+    verdict = audited(MATCHING, [1, 5], {"seconds": seconds}, max_p95_seconds=10).verdict
+    assert verdict.status == "UNTESTED" and words in verdict.sentence
+
+
+def test_a_blank_cost_keeps_its_grade():
+    cost = np.tile([1.0, 5], (len(MATCHING), 1))
+    cost[:35, 0] = np.nan
+    result = audited(MATCHING, cost)
+    assert result.verdict.status == "PASS" and "at least" in result.metrics.summary[-1]
+
+
+def test_a_model_with_a_price_is_not_taken_to_be_free():
+    result = audited(MATCHING, [0, 5], registry={"models": PRICES})
+    assert (result.verdict.status, result.verdict.more_tasks) == ("UNTESTED", None)

@@ -7,6 +7,7 @@ import tarfile
 import pytest
 
 from collect.live_study import KEY, PRICES, LiveStudy, scripted
+from routeaudit.config.routing import MINILM
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.llm.scripted import ScriptedServer
@@ -64,7 +65,7 @@ def use_a_repository(study):
     [
         (leak_the_key, [], "s.yaml: the archive would hold this secret"),
         (use_a_repository, [], "would need /srv/mine"),
-        (lambda study: study.extra.pop("routing"), [], "aren't embedded yet"),
+        (lambda study: study.extra.update(routing={"embedder": MINILM}), [], "aren't embedded yet"),
         (lambda study: study.collect.update(sandbox="docker"), [], "aren't stamped yet"),
         (lambda study: None, ["--config", "seed=1"], "in the study file"),
         (lambda study: None, ["routing"], "Leave out the target"),

@@ -104,7 +104,7 @@ def _refuse_unknown(models: list[str], present: set[str], where: str) -> None:
 
 
 def _without_rows_that_never_ran(cells: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
-    """A failure with no calls, or no tokens, says nothing of its model. A cost of $0 shows less."""
+    """A failure with no calls, or no tokens, says nothing of its model."""
     given = pl.col("input_tokens").is_not_null() | pl.col("output_tokens").is_not_null()
     counts = (
         pl.col("calls"),
@@ -117,13 +117,16 @@ def _without_rows_that_never_ran(cells: pl.DataFrame, warnings: list[str]) -> pl
         & ((n == 0).filter(QUALITY > 0).mean().over("model").fill_null(0) < 0.5)
         for n in counts
     )
+    # Bills that were merely lost would be missing from passes too.
+    unbilled = pl.col("cost").fill_null(0) == 0
+    is_zero |= unbilled & ((~unbilled).any() & ~(unbilled & (QUALITY > 0)).any()).over("model")
     did_work = pl.any_horizontal(n > 0 for n in (*counts, pl.col("cost"))).fill_null(False)
     stopped = pl.col("stop_reason").is_in([*CENSORED, *BROKEN]).fill_null(False)
     never_ran = ((QUALITY == 0) & is_zero & ~did_work & ~stopped).fill_null(False)
     if len(idle := cells.filter(never_ran)):
         warnings.append(
             f"{count(len(idle), 'failed row')} of {listing(idle['model'].unique().sort())} had no "
-            "calls or no tokens. They never ran, so they count as missing."
+            "calls, tokens or cost. They never ran, so they count as missing."
         )
     return cells.filter(~never_ran)
 

@@ -8,6 +8,7 @@ from routeaudit.readers.fetch import fetch
 from routeaudit.readers.frames import FrameSource
 from routeaudit.readers.grid import ROW, read_grid
 from routeaudit.tables.columns import DTYPES, Column, Kind, header_key, parse, refuse
+from routeaudit.tables.tasks import MIN_GROUPS
 from routeaudit.words import listing
 
 
@@ -48,6 +49,8 @@ class Table:
             return wanted
         taken = set(map(header_key, self.source.columns.values()))
         usual = [key for key in map(header_key, column.spellings) if key not in taken]
+        if column.name == "group":  # A column such as `project` may be the same on every row.
+            usual.sort(key=lambda key: not self._has_groups(key))
         for key in [header_key(wanted)] if wanted else usual:
             matches = [header for header in self.headers if header_key(header) == key]
             if len(matches) > 1:
@@ -58,6 +61,10 @@ class Table:
         if wanted:
             raise InputError(self.path, f"no column is headed '{wanted}'", self._choices(column))
         return None
+
+    def _has_groups(self, key: str) -> bool:
+        columns = (self._grid[header] for header in self.headers if header_key(header) == key)
+        return any(cells.n_unique() >= MIN_GROUPS for cells in columns)
 
     def _choices(self, column: Column) -> str:
         if isinstance(self.source, FrameSource):

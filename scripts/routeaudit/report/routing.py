@@ -8,7 +8,7 @@ from routeaudit.results.diagnostics import Control, Diagnostics
 from routeaudit.results.repricing import Repricing
 from routeaudit.results.routing import LEARNED, FrontierBy, RoutingResult
 from routeaudit.results.verdict import margin_words
-from routeaudit.words import count, dollars, listing, percent
+from routeaudit.words import count, listing, percent
 
 _FRONTIER_BY: dict[FrontierBy, str] = {
     "setting": "the study's settings name it",
@@ -148,8 +148,6 @@ def _droppable(metrics: RoutingResult) -> list[str]:
 
 def _about_the_evidence(metrics: RoutingResult) -> list[str]:
     text = [*metrics.notes]
-    if metrics.spend:
-        text.append(f"The runs behind this study cost {dollars(metrics.spend)} in all.")
     if metrics.verifier in ("measured", "grader"):
         text.append(f"Cascades stop on the recorded check: {metrics.settings.check or 'verified'}.")
     if reruns := metrics.replicates:

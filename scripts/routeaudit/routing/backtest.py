@@ -116,7 +116,9 @@ class Backtest:
         if self.outcome == reference.outcome and self.models == reference.models:
             cost = Readings(Sides(least, least), Sides(least, least))
         return Paired(
-            Readings.of_quality(Sides(self.passed, reference.passed)),
+            Readings.of_quality(
+                Sides(*(row.play.passed(pool.matrix.graded) for row in (self, reference)))
+            ),
             cost,
             ratio_of_totals(Sides(self.cost, reference.cost)),
             float((self.known & reference.known).mean()),

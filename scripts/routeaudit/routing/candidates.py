@@ -86,8 +86,10 @@ class Candidates:
         own, theirs = (float(r.cost[shared].sum()) for r in (row, reference))
         tasks = count(int(shared.sum()), "task")
         rate, other = (percent(float(r.passed[shared].mean().clip(0, 1))) for r in (row, reference))
+        most, its_least = row.cost_limits[1][shared].sum(), reference.cost_limits[0][shared].sum()
+        ratios = [most / its_least] * bool(most < its_least) + [own / theirs if theirs else 1]
         return Amounts(
-            saved=percent(1 - own / theirs, 0) if theirs else "0%",
+            saved=" to ".join(dict.fromkeys(percent(1 - ratio, 0) for ratio in ratios)),
             costs=f"{dollars(own)} against {dollars(theirs)}"
             if self.pool.matrix.in_dollars
             else "",
@@ -102,6 +104,7 @@ class Amounts:
     """Two strategies' figures, in words."""
 
     saved: str
+    """A range, where costs are in doubt."""
     costs: str
     """Empty where there are only list prices."""
     solved: str

@@ -90,7 +90,7 @@ class Check:
         matrix = self.matrix
         if matrix.has_scores:  # Rates of error are about passes and fails.
             return matrix.verified
-        by_rates = accepts(matrix.passed, false_accept, false_reject)
+        by_rates = accepts(matrix.graded, false_accept, false_reject)
         if not matrix.has_checks:
             return by_rates
         return np.where(np.isnan(matrix.verified), by_rates, matrix.verified)

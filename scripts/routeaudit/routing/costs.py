@@ -58,8 +58,10 @@ def _with_doubts(cells: pl.DataFrame, registry: Registry, free: pl.Expr) -> pl.D
         _LISTED * USUAL_CACHE_PRICE,
     )
     far = (UNDERBILLED * least > _COST) | (OVERBILLED * _LISTED < _COST)
-    # A model whose every bill is $0 is taken to be free. One that has others has lost some.
+    # A model whose every bill is $0 is taken to be free, unless it has a price.
     usual = _COST.filter(_COST > 0).quantile(PLAUSIBLE[1], "higher").over("model")
+    priced = [name for name in registry.models if registry.price(name)]
+    usual = usual.fill_null(pl.when(pl.col("model").is_in(priced)).then(np.inf))
     other = pl.when(far & (_LISTED > 0)).then(_LISTED).when((_COST == 0) & ~free).then(usual)
     return cells.with_columns(other_cost=other)
 
@@ -77,6 +79,7 @@ def doubts(cells: pl.DataFrame) -> dict[str, str]:
     ):
         bills = count(len(own), "bill")
         if billed := float(own["cost"].sum()):
+            own = own.filter(pl.col("other_cost").is_finite())
             ratio = billed / float(own["other_cost"].sum())
             size = f"{ratio:.1f} times" if ratio > 1 else f"{percent(ratio)} of"
             found[model] = (
@@ -105,5 +108,7 @@ class CostLimits:
         for column, known in enumerate(~np.isnan(cost.T)):
             for limits, tail, unknown in zip((low, high), PLAUSIBLE, (0, np.inf), strict=True):
                 seen = limits[known, column]
-                limits[~known, column] = np.quantile(seen, tail) if len(seen) else unknown
+                limits[~known, column] = (
+                    np.quantile(seen, tail, method="nearest") if len(seen) else unknown
+                )
         return cls(low, high)

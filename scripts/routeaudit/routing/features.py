@@ -10,7 +10,7 @@ from routeaudit.arrays import Floats, Ints
 from routeaudit.policy.tasks import OF_THE_TASK, Tasks
 from routeaudit.stats.folds import group_folds
 from routeaudit.stats.groups import Groups
-from routeaudit.tables.tasks import REPOSITORY_IN_ID
+from routeaudit.tables.tasks import MIN_GROUPS, REPOSITORY_IN_ID
 from routeaudit.words import count
 
 # People who had seen the fix gave these labels, so no deployment has them.
@@ -99,7 +99,7 @@ def _filled_from(cells: pl.DataFrame, table: pl.DataFrame, column: str) -> pl.Da
     if not values["task"].is_unique().all():
         return table
     joined = table.join(values, "task", "full", coalesce=True)
-    return joined.with_columns(pl.coalesce(column, "too")).drop("too")
+    return joined.with_columns(_either(column, pl.col("too"))).drop("too")
 
 
 def in_order(tasks: list[str], table: pl.DataFrame) -> pl.DataFrame:
@@ -108,4 +108,12 @@ def in_order(tasks: list[str], table: pl.DataFrame) -> pl.DataFrame:
         table, on="task", how="left", maintain_order="left"
     )
     from_id = pl.col("task").str.extract(REPOSITORY_IN_ID)
-    return rows.with_columns(group=pl.coalesce("group", from_id))
+    return rows.with_columns(_either("group", from_id))
+
+
+def _either(column: str, other: pl.Expr) -> pl.Expr:
+    """Groups too few to test on, such as one project for all tasks, don't hide finer ones."""
+    own = pl.col(column)
+    few, others_few = (labels.drop_nulls().n_unique() < MIN_GROUPS for labels in (own, other))
+    finer = pl.when(few & ~others_few & (column == "group")).then(other)
+    return pl.coalesce(finer, own, other).alias(column)

@@ -4,6 +4,7 @@ import numpy as np
 
 from routeaudit.arrays import Floats
 from routeaudit.results.estimate import Estimate
+from routeaudit.results.verdict import Status
 from routeaudit.routing.backtest import Backtest, Backtests
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.paired import TRUSTED_COVERAGE
@@ -31,24 +32,25 @@ class Latency:
         low, high = (_quantile(self.seconds, self.timed, end) for end in ends)
         return Estimate.of(value, low, high, round(timed.sum()))
 
-    @property
-    def worst_tail(self) -> float:
-        """The 95th percentile, were every untimed attempt endless."""
-        return _quantile(np.nan_to_num(self.seconds, nan=np.inf, posinf=np.inf), self.chance, TAIL)
+    def tail(self, untimed: float) -> float:
+        """The 95th percentile, were this the time of every task that has none."""
+        return _quantile(np.nan_to_num(self.seconds, nan=untimed, posinf=np.inf), self.chance, TAIL)
 
 
-def too_slow(backtests: Backtests) -> dict[str, str]:
-    """The strategies that `max_p95_seconds` rules out, and why."""
+def too_slow(backtests: Backtests) -> dict[str, tuple[Status, str]]:
+    """The strategies that `max_p95_seconds` keeps out: their status, and why."""
     if not (limit := backtests.evidence.settings.max_p95_seconds):
         return {}
-    tails = {row.name: Latency(row).worst_tail for row in backtests.deployable}
-    return {
-        name: f"its 95th percentile, {tail:.3g} seconds, is over the limit of {limit:g}"
-        if np.isfinite(tail)
-        else f"too many of its attempts have no time to show that it keeps to {limit:g} seconds"
-        for name, tail in tails.items()
-        if tail > limit
-    }
+    found: dict[str, tuple[Status, str]] = {}
+    for row in backtests.deployable:
+        least, most = map(Latency(row).tail, (0, np.inf))
+        if least > limit:
+            over = f"its 95th percentile, {least:.3g} seconds, is over the limit of {limit:g}"
+            found[row.name] = "FAIL", over
+        elif most > limit:
+            unknown = f"too many of its attempts have no time to show that it keeps to {limit:g}"
+            found[row.name] = "UNTESTED", f"{unknown} seconds"
+    return found
 
 
 def _quantile(values: Floats, chances: Floats, share: float) -> float:

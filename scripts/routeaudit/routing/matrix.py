@@ -1,6 +1,6 @@
 """The outcome table as arrays: a row per task, a column per arm of a model, and per replicate."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -64,6 +64,11 @@ class Matrix:
     def measured(self) -> Bools:
         return ~np.isnan(self.passed)
 
+    @cached_property
+    def graded(self) -> Floats:
+        """`passed`, and the results that lack only a cost."""
+        return np.where(self.measured, self.passed, self.result)
+
     @property
     def model_of(self) -> Ints:
         return np.array([model for model, _ in self.arms])
@@ -105,6 +110,6 @@ class Matrix:
         return self._taken(tasks)
 
     def _taken(self, index: Any) -> "Matrix":
-        values = vars(self).items()
+        values = ((field.name, getattr(self, field.name)) for field in fields(self))
         taken: dict[str, Any] = {k: v[index] for k, v in values if isinstance(v, np.ndarray)}
         return replace(self, **taken)

@@ -12,7 +12,7 @@ from routeaudit.tables.outcomes import CENSORED, QUALITY
 
 MOST_REPLICATES = 20
 _EFFORTS = "none off nothink minimal low medium on think high xhigh max".split()
-_NUMBERS = "verified probability input_tokens output_tokens calls seconds".split()
+_NUMBERS = "probability input_tokens output_tokens calls seconds".split()
 _ARM, _CELL = ["model", "arm"], ["task", "model", "arm"]
 _HAS_COST = pl.col("cost").is_not_null()
 Arm = tuple[str, str]
@@ -54,6 +54,7 @@ def build_matrix(
         doubt=grid(pl.col("other_cost") - pl.col("cost")),
         censored=grid(pl.col("stop_reason").is_in(CENSORED) & (QUALITY == 0) & _HAS_COST) > 0,
         check_cost=np.nan_to_num(grid(pl.col("check_cost")), nan=cells["check_cost"].mean()),  # type: ignore[arg-type]
+        verified=grid(pl.col("verified")),
         signals=layout.signals(),
         **{name: grid(pl.when(_HAS_COST).then(name)) for name in _NUMBERS},
     )

@@ -36,6 +36,12 @@ def zero_costs(pool: Pool) -> dict[str, int]:
     return {model: cells for model, cells in counts.items() if cells}
 
 
+def spend(evidence: Evidence) -> str | None:
+    at_least = "at least " * evidence.cells["cost"].has_nulls()
+    total = evidence.summary.spend
+    return f"The runs behind this cost {at_least}{dollars(total)}." if total else None
+
+
 def taken_as_free(pool: Pool) -> list[str]:
     """The models that aren't priced as free, but whose every cell cost nothing."""
     matrix = pool.measured
@@ -80,7 +86,7 @@ def warnings(backtests: Backtests) -> list[str]:
     evidence, features = backtests.evidence, backtests.evidence.features
     found = _about_outcomes(evidence) + _about_the_check(evidence) + _about_the_aim(backtests)
     if slow := too_slow(backtests).get(FRONTIER):
-        found.append(f"The frontier is too slow itself: {slow}.")
+        found.append(f"The frontier isn't shown to be fast enough itself: {slow[1]}.")
     if features.unmatched:
         example = features.ids[0]
         found.append(f"The task table is unused: it has none of these ids, such as '{example}'.")
@@ -103,7 +109,7 @@ def _about_outcomes(evidence: Evidence) -> list[str]:
     if len(unbilled := cells.filter(pl.col("cost").is_null())):
         found.append(
             f"{count(len(unbilled), 'cell')} of {listing(unbilled['model'].unique().sort())} have "
-            "no cost, and count as missing. Fill it in, or use routing.cost: estimated."
+            "no cost, so the table leaves them out. Fill it in, or use routing.cost: estimated."
         )
     for model in np.flatnonzero(~np.asarray(matrix.measured.any(axis=0))[: len(matrix.models)]):
         if (

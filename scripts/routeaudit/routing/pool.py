@@ -14,7 +14,7 @@ from routeaudit.routing.fixed import Lineup
 from routeaudit.routing.matrix import Matrix
 from routeaudit.stats.audit import covers, pseudo_outcomes
 from routeaudit.stats.noninferiority import Differences, effective_size
-from routeaudit.stats.paired import TRUSTED_COVERAGE
+from routeaudit.stats.paired import MIN_TASKS, TRUSTED_COVERAGE
 
 THIN_COVERAGE = 0.8
 MIN_SHARED = 0.5
@@ -150,7 +150,7 @@ def _clearly_better(matrix: Matrix, frontier: int, scored: list[int]) -> int | N
         lead = matrix.result[:, model] - matrix.result[:, frontier]
         both = ~np.isnan(lead)
         fair = both.all() or not _was_held_back(matrix, model, [m for m in scored if m != model])
-        if fair and both.mean() >= MIN_SHARED:
+        if fair and both.sum() >= MIN_TASKS:
             pairs = Differences.of(lead[both])
             if pairs.p_above(0) <= CLEARLY:
                 leads[model] = pairs.mean

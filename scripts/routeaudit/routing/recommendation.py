@@ -126,9 +126,7 @@ def sequential_verdict(decision: SequentialDecision) -> Verdict:
 
 def _barred(backtests: Backtests) -> dict[str, tuple[Status, str]]:
     """The deployable strategies that are no candidates: their status, and why."""
-    barred: dict[str, tuple[Status, str]] = {
-        name: ("FAIL", reason) for name, reason in too_slow(backtests).items() if name != FRONTIER
-    }
+    barred = {name: why for name, why in too_slow(backtests).items() if name != FRONTIER}
     # It would pass by thinning a model that is too weak with the frontier.
     if RANDOM in backtests.played and not backtests.evidence.settings.strategies:
         barred[RANDOM] = "UNTESTED", "it is a baseline, unless routing.strategies names it"

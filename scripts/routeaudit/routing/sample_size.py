@@ -19,7 +19,7 @@ class Outlook:
     strategy: str
     passing: bool
     tasks: float
-    """To add. Infinite where it sits on the margin."""
+    """To add. Infinite where it sits on the margin, or its gaps reach across that."""
 
 
 def outlook(still_open: Mapping[str, Paired], margin: Margin, level: float) -> Outlook:
@@ -30,11 +30,12 @@ def outlook(still_open: Mapping[str, Paired], margin: Margin, level: float) -> O
 
 
 def _of_one(name: str, paired: Paired, margin: Margin, level: float) -> Outlook:
-    leads = [
-        ((worst.size + best.size) / 2, worst.error)
-        for worst, best in zip(*paired.leads(margin), strict=True)
-    ]
-    size, error = min(leads, key=lambda lead: lead[0] / lead[1])
+    worst, best = (
+        min(leads, key=lambda lead: lead.size / lead.error) for leads in paired.leads(margin)
+    )
+    if worst.size <= 0 <= best.size:  # More tasks would come with as many gaps.
+        return Outlook(name, worst.size + best.size > 0, inf)
+    size, error = (worst.size, worst.error) if worst.size > 0 else (best.size, best.error)
     needed = NORMAL.inv_cdf(1 - (NEXT_LOOK * level if size > 0 else ALPHA)) + NORMAL.inv_cdf(POWER)
     tasks = len(paired) * (needed * error / size) ** 2 + 1 / abs(size) if abs(size) > 1e-9 else inf
     return Outlook(

@@ -93,7 +93,7 @@ def study_routing(
         left_out=pool.left_out,
         droppable=_droppable(learned, advice, evidence),
         warnings=[*[_STOPPED_EARLY] * bool(sequential), *notes.warnings(backtests)],
-        notes=summary.notes,
+        notes=[*summary.notes, *filter(None, [notes.spend(evidence)])],
         spend=summary.spend,
         subset_note=notes.subset_note(pool),
         zero_costs=notes.zero_costs(pool),
@@ -112,7 +112,7 @@ def study_routing(
         trade_offs=trade_offs(backtests),
         segments=describe_segments(backtests),
         summary=closing_summary(
-            advice.recommendation.verdict.strategy, gates, described, summary.spend
+            advice.recommendation.verdict.strategy, gates, described, notes.spend(evidence)
         ),
     )
     return _with_policies(result, advice.policies, evidence)

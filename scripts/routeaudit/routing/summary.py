@@ -3,13 +3,13 @@
 from itertools import groupby
 
 from routeaudit.results.routing import FRONTIER, ModelRow, StrategyGate
-from routeaudit.words import count, dollars, listing
+from routeaudit.words import count, listing
 
 MODELS_PER_BAND = 8
 
 
 def closing_summary(
-    strategy: str | None, gates: list[StrategyGate], models: list[ModelRow], spend: float
+    strategy: str | None, gates: list[StrategyGate], models: list[ModelRow], spend: str | None
 ) -> list[str]:
     lines = [
         _gate(gate) for gate in gates if (gate.strategy, gate.baseline) == (strategy, FRONTIER)
@@ -25,7 +25,7 @@ def closing_summary(
             f"Rank, strongest first, in {count(len(bands), 'band')}: {' | '.join(bands)}."
             + f" Too thinly measured to rank: {unranked}." * bool(unranked)
         )
-    return lines + [f"The runs behind this cost {dollars(spend)}."] * bool(spend)
+    return lines + ([spend] if spend else [])
 
 
 def _gate(gate: StrategyGate) -> str:

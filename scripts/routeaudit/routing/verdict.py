@@ -149,7 +149,7 @@ def _proven_false_accept(row: Backtest, candidates: Candidates) -> float:
     level = strictest_level(Candidates(backtests, backtests.deployable, []).paired.values(), margin)
 
     def fails(percent: int) -> bool:
-        replayed = replace(row, accepted=accepts(matrix.passed, percent / 100, false_reject))
+        replayed = replace(row, accepted=accepts(matrix.graded, percent / 100, false_reject))
         return QualityTest.of(replayed.against(candidates.frontier), margin).status(level) != "PASS"
 
     return max(bisect_left(range(101), True, key=fails) - 1, 0) / 100
@@ -181,6 +181,28 @@ def _check_needed(proven: float, candidates: Candidates) -> str:
     )
 
 
+def _speed_in_the_way(candidates: Candidates) -> Verdict | None:
+    """Staying with the frontier is no advice if it is too slow, or a cheaper model may do."""
+    backtests, slow = candidates.backtests, too_slow(candidates.backtests)
+    singles = {row.name: row for row in backtests.rows if row.name.startswith(SINGLE)}
+    if FRONTIER in slow:
+        fast = listing((name.removeprefix(SINGLE) for name in singles if name not in slow), 3)
+        remedy = f"Name one that is fast enough as routing.control_model: {fast}."
+        sentence = (
+            f"No verdict: {candidates.frontier_model} is the model to beat, but "
+            f"{slow[FRONTIER][1]}. {remedy if fast else 'No model is shown to be fast enough.'}"
+        )
+        return _verdict(candidates, "UNTESTED", "untestable", sentence)
+    for name, (status, why) in slow.items():
+        row = backtests.played[name]
+        if status == "UNTESTED" and "verifier" not in row.needs and not candidates.conditional:
+            paired = row.against(candidates.frontier)
+            if paired.may_be_cheaper and compare_one(paired, candidates.margin).status != "FAIL":
+                sentence = f"No verdict: {as_action(name, candidates)} may pay, but {why}."
+                return _verdict(candidates, "UNTESTED", "rivals_unmeasured", sentence)
+    return None
+
+
 def _models_alike(candidates: Candidates) -> Verdict | None:
     pool = candidates.pool
     results = pool.on_shared.passed[:, pool.scored]
@@ -188,7 +210,8 @@ def _models_alike(candidates: Candidates) -> Verdict | None:
         return None
     sentence = (
         f"These {_tasks(candidates)} don't tell the models apart. {candidates.frontier_model} is "
-        "the cheapest."
+        "the cheapest. Results that never differ may come from the wrong column. If they are "
+        "right, name the model that you use as routing.control_model."
     )
     return _verdict(candidates, "UNDECIDED", "alike", sentence)
 
@@ -206,7 +229,7 @@ def _cheapest_is_best(candidates: Candidates) -> Verdict | None:
     }
     own, *costs = (row.cost[shared].sum() for row in (frontier, *others.values()))
     cheapest = costs and own <= (1 + 1e-9) * min(costs) and own < (1 - 1e-9) * max(costs)
-    if candidates.conditional or not cheapest or FRONTIER in too_slow(candidates.backtests):
+    if candidates.conditional or not cheapest:
         return None
     priciest = max(others, key=lambda name: others[name].cost[shared].sum())
     if not (amounts := candidates.amounts(frontier, others[priciest])):
@@ -215,9 +238,11 @@ def _cheapest_is_best(candidates: Candidates) -> Verdict | None:
         f"It costs {amounts.saved} less than {priciest}, the priciest "
         f"({amounts.costs or 'at list prices'}), and {amounts.solved}."
     )
-    if tests[priciest].saving == "UNTESTED":
-        saving = why_costs_are_in_doubt(frontier, others[priciest])
     best = all(frontier.passed[shared].sum() >= r.passed[shared].sum() for r in others.values())
+    if tests[priciest].saving == "UNTESTED" and best:
+        why = why_costs_are_in_doubt(frontier, others[priciest])
+        sentence = f"No verdict: {model} solves the most, but may not be the cheapest. {why}"
+        return _verdict(candidates, "UNTESTED", "costs_in_doubt", sentence)
     unproven = [
         name
         for name, test in tests.items()
@@ -251,41 +276,47 @@ def _saving_open(candidates: Candidates) -> Verdict | None:
 
 
 def _costs_in_doubt(candidates: Candidates) -> Verdict | None:
-    for name, test in candidates.tests.items():
-        if (test.quality, test.saving) == ("PASS", "UNTESTED"):
+    """More tasks wouldn't settle these, so they come before any advice to add some."""
+    hopeful = {name: test for name, test in candidates.tests.items() if test.status != "FAIL"}
+    all_in_doubt = all(test.saving == "UNTESTED" for test in hopeful.values())
+    for name, test in hopeful.items():
+        if test.saving == "UNTESTED" and (test.quality == "PASS" or all_in_doubt):
             finding = test.finding(as_action(name, candidates), candidates.frontier_model)
             why = why_costs_are_in_doubt(candidates.backtests.played[name], candidates.frontier)
-            return _verdict(
-                candidates, "UNTESTED", "costs_in_doubt", f"No verdict: {finding}. {why}"
-            )
+            if test.quality != "PASS":
+                finding = f"whether {as_action(name, candidates)} costs less can't be told"
+            sentence = f"No verdict: {finding}. {why}"
+            return _verdict(candidates, "UNTESTED", "costs_in_doubt", sentence)
     return None
 
 
 def _quality_open(candidates: Candidates) -> Verdict | None:
     tests, margin = candidates.tests, candidates.margin
-    still_open = {n: candidates.paired[n] for n, test in tests.items() if test.status != "FAIL"}
+    still_open = {
+        n: candidates.paired[n]
+        for n, test in tests.items()
+        if test.status != "FAIL" and test.saving != "UNTESTED"
+    }
     if not still_open:
         return None
     ahead = outlook(still_open, margin, strictest_level(candidates.paired.values(), margin))
     heading: Status = "PASS" if ahead.passing else "FAIL"
     tasks = int(float(f"{ahead.tasks:.2g}")) if np.isfinite(ahead.tasks) else None
     groups = " from new groups," * candidates.backtests.evidence.features.groups.usable
+    gaps = still_open[ahead.strategy].coverage < 1
     advice = [
         f"Too early to tell: {_tasks(candidates)} neither show nor rule out that "
         f"{as_action(ahead.strategy, candidates)} comes within {candidates.margin_words} of "
         f"{candidates.frontier_model}.",
-        "Fill the gaps in these tasks first." * (still_open[ahead.strategy].coverage < 1),
+        "Fill the gaps in these tasks first." * gaps,
         f"It is heading for a {heading}. To settle it, add about {count(tasks, 'task')}{groups} "
         f"and run once more, with routing.alpha: {NEXT_LOOK * margin.alpha:.6f}".rstrip("0")
         + ", so that looking again doesn't make a wrong PASS likelier."
         if tasks
-        else "It sits on the margin, so more tasks are unlikely to settle it.",
+        else "It sits on the margin, so more tasks are unlikely to settle it." * (not gaps),
     ]
     if any(still_open[ahead.strategy].rate_errors):
         advice.append("Its check's rates are estimates, so grade more checked attempts too.")
-    if tests[ahead.strategy].saving == "UNTESTED":
-        row = candidates.backtests.played[ahead.strategy]
-        advice.append(why_costs_are_in_doubt(row, candidates.frontier))
     verdict = _verdict(candidates, "UNDECIDED", "open", " ".join(filter(None, advice)))
     return replace(verdict, heading_for=heading if tasks else None, more_tasks=tasks)
 
@@ -331,6 +362,7 @@ _CASES: list[Callable[[Candidates], Verdict | None]] = [
     _untestable,
     _too_few_tasks,
     _one_passes,
+    _speed_in_the_way,
     _models_alike,
     _cheapest_is_best,
     _costs_in_doubt,

@@ -80,7 +80,7 @@ def _claim(metrics: RoutingResult) -> str:
     if verdict.why == "non_inferior" and winner and control:
         return (
             f"{short(common.name(common.winners(metrics)[0]))} "
-            f"{common.achieves(metrics, winner.pass_rate.point, 'tasks')} for "
+            f"{common.achieves(metrics, winner.pass_rate.point, 'the tasks')} for "
             f"{percent(winner.relative_cost.point, 0)} of the cost of {frontier}, which "
             f"{common.achieves(metrics, control.pass_rate.point)}"
         )

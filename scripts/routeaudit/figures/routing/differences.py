@@ -52,7 +52,7 @@ def draw(metrics: RoutingResult) -> Chart:
         right.tick_params(length=0)
         right.spines.right.set_visible(False)
         points_axis(axes.xaxis)
-        axes.set_xlabel("pass rate less the frontier's, in points")
+        axes.set_xlabel("points from the frontier")
 
     return Chart(
         claim=_claim(metrics),
@@ -85,5 +85,6 @@ def _claim(metrics: RoutingResult) -> str:
     if verdict.tests:
         claim = f"Shown{unchecked} to {goal}: {tally(verdict, 'cheaper option')}"
     if unchecked and metrics.if_verified.tests:
-        claim += f". With a perfect check: {tally(metrics.if_verified, 'cascade')}"
+        check = "the grader's check" if metrics.verifier == "grader" else "a perfect check"
+        claim += f". With {check}: {tally(metrics.if_verified, 'cascade')}"
     return claim
