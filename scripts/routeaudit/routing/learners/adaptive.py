@@ -14,12 +14,12 @@ from routeaudit.policy.stored_array import StoredArray
 from routeaudit.routing.evidence import Training
 from routeaudit.routing.features import NotGiven
 from routeaudit.routing.learners.beliefs import fit_attempts, fit_comparisons, fit_priors
-from routeaudit.routing.learners.shortlist import Shortlist
+from routeaudit.routing.learners.shortlist import MOST_MODELS, Shortlist
 from routeaudit.routing.learners.tuning import COST_WEIGHTS, POINTS, Family, mix_of, sample_of
 
-# This share of an attempt's reward is the belief in it given every model's answer, which is far
-# less noisy than its grade.
-BELIEVED = 0.7
+# An attempt's reward is mostly the belief in it given every model's answer, which is far less
+# noisy than its grade. The grade's share grows to this, and is half of it at so many tasks.
+GRADED, HALF_GRADED = 0.35, 1000
 # Ridge penalties on standardised features. Text says little about which model is the better.
 PENALTY, PRIOR_PENALTY = 300, 10_000
 
@@ -28,7 +28,9 @@ def fit_adaptive(training: Training) -> list[Family]:
     matrix = training.evidence.pool.matrix
     if not (matrix.has_answers or matrix.signal_names):
         raise NotGiven("needs an `answer` column, or routing.signals")
-    shortlist = Shortlist.of(sample := sample_of(training))
+    tasks = len((sample := sample_of(training)).rows)
+    # Few tasks can't tell many models apart: five at 300 tasks, and seven from 1,000.
+    shortlist = Shortlist.of(sample, int(np.clip(np.log2(tasks) - 2.5, 3, MOST_MODELS)))
     count = len(shortlist.steps)
     prior_model, priors = fit_priors(training, shortlist)
     attempt_model, scored = fit_attempts(shortlist, priors)
@@ -36,7 +38,8 @@ def fit_adaptive(training: Training) -> list[Family]:
     weights = np.zeros((count + 1, comparison_weights(count)))
     for size in {*range(2, longest + 1), count}:
         weights[size] = fit_comparisons(scored, shortlist.quality, size)
-    reward = BELIEVED * believe(scored, weights[count], count) + (1 - BELIEVED) * shortlist.quality
+    graded = GRADED * tasks / (tasks + HALF_GRADED)
+    reward = graded * shortlist.quality + (1 - graded) * believe(scored, weights[count], count)
     cost = shortlist.cost
     if "verified" in matrix.signal_names:
         frontier_cost = matrix.cost[sample.rows, training.evidence.pool.frontier].mean()

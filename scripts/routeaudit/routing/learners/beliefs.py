@@ -29,6 +29,7 @@ from routeaudit.routing.learners.text import left_out, regress, text_space
 # more attempts had shown none.
 RECURRING, SHRINKAGE, MOST_ANSWERS = 5, 50, 1000
 COMPARED_TASKS = 8000
+ALONE_PENALTY, COMPARED_PENALTY = 10, 3
 
 
 def fit_priors(training: Training, shortlist: Shortlist) -> tuple[PriorModel, Priors]:
@@ -99,10 +100,10 @@ def fit_comparisons(scored: Scored, quality: Floats, size: int) -> Floats:
         )
         designs.append(design.reshape(len(design), -1))
         labels.append(quality[:, rows][[*tried]].ravel())
-    return _logistic(np.hstack(designs).T, np.concatenate(labels), turns)
+    return _logistic(np.hstack(designs).T, np.concatenate(labels), COMPARED_PENALTY * turns)
 
 
-def _logistic(features: Floats, quality: Floats, penalty: float = 1) -> Floats:
+def _logistic(features: Floats, quality: Floats, penalty: float = ALONE_PENALTY) -> Floats:
     """Ridge-penalised. A score counts as part of a pass and part of a fail."""
     used, weights = features.any(axis=0), np.zeros(features.shape[1])
     # A blank row of each class lets it fit a model that always passes.

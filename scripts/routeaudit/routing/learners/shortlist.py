@@ -9,7 +9,7 @@ from routeaudit.policy import Step
 from routeaudit.routing.evidence import Training
 from routeaudit.routing.features import Unavailable
 
-MODELS = 7
+MOST_MODELS = 7
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Shortlist:
     """As (model, signal, task)."""
 
     @classmethod
-    def of(cls, sample: Training) -> "Shortlist":
+    def of(cls, sample: Training, most: int = MOST_MODELS) -> "Shortlist":
         """The frontier, and the models that are least often beaten on both cost and quality."""
         pool, matrix = sample.evidence.pool, sample.matrix
         if pool.audited[pool.scored].any():
@@ -35,7 +35,7 @@ class Shortlist:
         models = np.array(sorted(pool.scored, key=matrix.models.__getitem__))
         quality, cost = matrix.passed[:, models].mean(axis=0), matrix.cost[:, models].mean(axis=0)
         beaten = ((quality > quality[:, None]) & (cost < cost[:, None])).sum(axis=1)
-        chosen = models[np.sort(np.lexsort([-quality, beaten, models != pool.frontier])[:MODELS])]
+        chosen = models[np.sort(np.lexsort([-quality, beaten, models != pool.frontier])[:most])]
         first = [matrix.replicates.get(model, [model])[0] for model in chosen]
         return cls(
             [matrix.step(model) for model in chosen],

@@ -103,6 +103,9 @@ class Tuned:
             # The cheapest that is within one standard error of the aim.
             slack = (np.sqrt(inner.squared_gaps) / inner.tasks).clip(max=MOST_SLACK)
             return variant, float((quality + slack >= min(aim, quality.max()) - 1e-12).argmax())
+        if aim <= inner.frontier_quality / inner.tasks:  # The frontier gets there for its own cost.
+            limit = _crossing(cost, inner.frontier_cost / inner.tasks)
+            return variant, min(_crossing(quality, aim), limit)
         return variant, _crossing(quality, aim)
 
     def held_out(self, fold: Fold) -> list[HeldOut]:
