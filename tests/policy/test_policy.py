@@ -60,6 +60,16 @@ def test_a_ladder_runs_until_its_check_accepts(accepted, model, cost):
     assert (result.model, result.answer, result.cost) == (model, model, cost)
 
 
+def test_the_last_rung_is_not_checked():
+    checked = []
+
+    def attempt(step):
+        return Attempt(verified=lambda: checked.append(step) or False)
+
+    assert Policy.ladder([SMALL, LARGE]).run("t", attempt).model == "large"
+    assert checked == [SMALL]
+
+
 def test_a_policy_names_what_it_lacks(router):
     with pytest.raises(InputError, match="needs a check"):
         Policy.ladder([SMALL, LARGE]).run("t", lambda step: Attempt())

@@ -8,15 +8,15 @@ from routeaudit.errors import InputError
 
 TEMPLATE = """\
 # Build with: routeaudit run {name}
-outcomes: {outcomes}  # a row per attempt: task, model, passed, cost
-# tasks: tasks.csv       # task, text, group: adds the strategies that read the task
+outcomes: {outcomes}  # a row per attempt: task, model, passed, cost, and any answer
+# tasks: tasks.csv       # task, text, segment, group: adds the strategies that read the task
 # registry: models.yaml  # prices and reasoning arms
 # models: [small, large] # default: all
 
 routing:
   # margin: 0.02         # how far under your best model still matches it; at most 0.05 unless set
   # control_model: large # default: the most capable model
-  # verifier: {{false_accept: 0.1, false_reject: 0.0}}  # how often your check of an attempt errs
+  # verifier: {{false_accept: 7/19, false_reject: 5/83}}  # your check's errors, as you counted them
 """
 
 

@@ -1,5 +1,6 @@
 """What a deployment tells a policy of one attempt, and what it gets back for the task."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,14 +17,14 @@ class Attempt:
     """In USD."""
     output_tokens: int | None = None
     confidence: float | None = None
-    verified: bool | None = None
-    """Whether your check accepted it."""
+    verified: bool | Callable[[], bool] | None = None
+    """Whether your check accepted it. A function is called only where the policy needs to know."""
     signals: dict[str, float | None] = field(default_factory=dict)
     """Any others that the policy needs, by their names in `routing.signals`."""
 
     def __post_init__(self) -> None:
         # NaN and "false" are truthy, and would stop a cascade on a failure.
-        if self.verified not in (None, True, False):
+        if not callable(self.verified) and self.verified not in (None, True, False):
             problem = f"verified is {self.verified!r}"
             raise InputError("Attempt", problem, "Give True or False, or None for no check.")
 

@@ -1,5 +1,7 @@
 """One task in a deployment: what to buy next, given the attempts so far."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from routeaudit.errors import InputError
@@ -43,14 +45,21 @@ class Episode:
         following = int(ladder[made]) if made < len(ladder) else NO_RUNG
         if not made or following == NO_RUNG:
             return following
-        if (accepted := self._attempts[-1].verified) is None:
+        return NO_RUNG if self._check_the_last() else following
+
+    def _check_the_last(self) -> bool:
+        if callable((attempt := self._attempts[-1]).verified):
+            self._attempts[-1] = attempt = replace(attempt, verified=attempt.verified())
+        if attempt.verified is None:
             remedy = "Return Attempt(verified=...), with whether your check accepts it."
             raise InputError(f"task '{self._task}'", "this policy needs a check", remedy)
-        return NO_RUNG if accepted else following
+        return bool(attempt.verified)
 
     def _decide(self, rule: SignalRule) -> int:
         history = History.empty(1, len(rule.named_signals))
         if self._attempts:
+            if "check" in rule.needs:
+                self._check_the_last()
             signals = [of_attempt(attempt, rule.named_signals) for attempt in self._attempts]
             history = History(history.rows, np.array([self._places]), np.array([signals]))
         buy, keep = rule.decide(self._known, history, self._branch)
