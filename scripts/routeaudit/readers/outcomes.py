@@ -13,6 +13,8 @@ from routeaudit.readers.leaderboard import is_leaderboard, read_leaderboard
 from routeaudit.readers.mini_swe_agent import read_run_outcomes
 from routeaudit.readers.outcome_table import read_outcome_table
 from routeaudit.results.outcomes import OutcomeSummary
+from routeaudit.tables.bills import with_estimates
+from routeaudit.tables.idle import never_ran, never_ran_warning
 from routeaudit.tables.outcomes import (
     BROKEN,
     CELL,
@@ -52,7 +54,7 @@ def read_outcomes(
     check(cells.filter(measured | pl.col("passed")))
 
     lost = cells.filter(~measured)
-    cells = _priced(cells.filter(measured), registry).sort(CELL)
+    cells = with_estimates(cells.filter(measured), registry).sort(CELL)
     if cells.is_empty() and not made:
         remedy = "Fill in `passed`, or put the SWE-bench reports beside the runs."
         raise InputError(where, "no row has an outcome", remedy)
@@ -104,31 +106,11 @@ def _refuse_unknown(models: list[str], present: set[str], where: str) -> None:
 
 
 def _without_rows_that_never_ran(cells: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
-    """A failure with no calls, or no tokens, says nothing of its model."""
-    given = pl.col("input_tokens").is_not_null() | pl.col("output_tokens").is_not_null()
-    counts = (
-        pl.col("calls"),
-        pl.when(given).then(pl.sum_horizontal("input_tokens", "output_tokens")),
-    )
-    # Some tables write 0 for all that they didn't count, and then the passes have it too.
-    is_zero = pl.any_horizontal(
-        (n == 0)
-        & (n > 0).any()
-        & ((n == 0).filter(QUALITY > 0).mean().over("model").fill_null(0) < 0.5)
-        for n in counts
-    )
-    # Bills that were merely lost would be missing from passes too.
-    unbilled = pl.col("cost").fill_null(0) == 0
-    is_zero |= unbilled & ((~unbilled).any() & ~(unbilled & (QUALITY > 0)).any()).over("model")
-    did_work = pl.any_horizontal(n > 0 for n in (*counts, pl.col("cost"))).fill_null(False)
     stopped = pl.col("stop_reason").is_in([*CENSORED, *BROKEN]).fill_null(False)
-    never_ran = ((QUALITY == 0) & is_zero & ~did_work & ~stopped).fill_null(False)
-    if len(idle := cells.filter(never_ran)):
-        warnings.append(
-            f"{count(len(idle), 'failed row')} of {listing(idle['model'].unique().sort())} had no "
-            "calls, tokens or cost. They never ran, so they count as missing."
-        )
-    return cells.filter(~never_ran)
+    idle = (never_ran(QUALITY) & QUALITY.is_not_null() & ~stopped).fill_null(False)
+    if len(found := cells.filter(idle)):
+        warnings.append(never_ran_warning(found))
+    return cells.filter(~idle)
 
 
 def _normalised(cells: pl.DataFrame) -> pl.DataFrame:
@@ -167,15 +149,3 @@ def _default_arms(cells: pl.DataFrame, registry: Registry) -> tuple[dict[str, st
     declared = {name: m.default_arm for name, m in registry.models.items() if m.default_arm}
     known = {model: arm for model, arm in declared.items() if model in arms}
     return arms | guesses | known, [model for model in guesses if model not in known]
-
-
-def _priced(cells: pl.DataFrame, registry: Registry) -> pl.DataFrame:
-    """Estimate cost from tokens and list prices, where the source gives no estimate."""
-    tokens = pl.col("input_tokens"), pl.col("output_tokens"), pl.col("cached_tokens").fill_null(0)
-    counted = tokens[0] + tokens[1] > 0  # Some tables write 0 for what they didn't count.
-    estimates = [
-        pl.when(pl.col("model") == name, counted).then(model.price.of(*tokens))
-        for name, model in registry.models.items()
-        if model.price
-    ]
-    return cells.with_columns(estimated_cost=pl.coalesce("estimated_cost", *estimates))

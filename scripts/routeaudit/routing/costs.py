@@ -6,16 +6,10 @@ import numpy as np
 import polars as pl
 
 from routeaudit.arrays import Floats
-from routeaudit.config.registry import Price, Registry
+from routeaudit.config.registry import Registry
 from routeaudit.results.routing import CostBasis
-from routeaudit.stats.costs import PLAUSIBLE
-from routeaudit.words import count, percent
-
-# A bill is in doubt under this share of what its tokens would cost with every one of them cached,
-# which leaves room for a batch discount, or over this multiple of their list price.
-UNDERBILLED, OVERBILLED = 0.4, 3
-USUAL_CACHE_PRICE = 0.1
-_COST, _LISTED = pl.col("cost"), pl.col("estimated_cost")
+from routeaudit.stats.cost_limits import cost_limits
+from routeaudit.tables.bills import billed
 
 
 def costed(
@@ -27,11 +21,9 @@ def costed(
     """
     cells = cells.with_columns(other_cost=pl.lit(None, pl.Float64))
     if chosen != "estimated" and cells["cost"].is_not_null().any():
-        free = pl.col("model").is_in([name for name in registry.models if is_free(name, registry)])
-        cells = cells.with_columns(_COST.fill_null(pl.when(free).then(0.0)))
-        return cells if chosen else _with_doubts(cells, registry, free), "billed"
+        return billed(cells, registry, trusted=bool(chosen)), "billed"
     if cells["estimated_cost"].is_not_null().any():
-        return cells.with_columns(cost=_LISTED), "estimated"
+        return cells.with_columns(cost="estimated_cost"), "estimated"
     prices = list_prices(cells["model"].unique().to_list(), registry)
     if prices and max(prices.values()) > 0:
         relative = pl.col("model").replace_strict(prices) / max(prices.values())
@@ -39,55 +31,9 @@ def costed(
     return cells.with_columns(cost=0.0), "none"
 
 
-def is_free(model: str, registry: Registry) -> bool:
-    return bool((price := registry.price(model)) and not price.list_price)
-
-
 def list_prices(models: list[str], registry: Registry) -> dict[str, float] | None:
     prices = {model: price.list_price for model in models if (price := registry.price(model))}
     return prices if len(prices) == len(models) else None
-
-
-def _with_doubts(cells: pl.DataFrame, registry: Registry, free: pl.Expr) -> pl.DataFrame:
-    least = pl.coalesce(
-        *(
-            pl.when(pl.col("model") == name).then(_all_cached(model.price))
-            for name, model in registry.models.items()
-            if model.price
-        ),
-        _LISTED * USUAL_CACHE_PRICE,
-    )
-    far = (UNDERBILLED * least > _COST) | (OVERBILLED * _LISTED < _COST)
-    # A model whose every bill is $0 is taken to be free, unless it has a price.
-    usual = _COST.filter(_COST > 0).quantile(PLAUSIBLE[1], "higher").over("model")
-    priced = [name for name in registry.models if registry.price(name)]
-    usual = usual.fill_null(pl.when(pl.col("model").is_in(priced)).then(np.inf))
-    other = pl.when(far & (_LISTED > 0)).then(_LISTED).when((_COST == 0) & ~free).then(usual)
-    return cells.with_columns(other_cost=other)
-
-
-def _all_cached(price: Price) -> pl.Expr:
-    cached = USUAL_CACHE_PRICE * price.input if price.cache_read is None else price.cache_read
-    return (pl.col("input_tokens") * cached + pl.col("output_tokens") * price.output) / 1e6
-
-
-def doubts(cells: pl.DataFrame) -> dict[str, str]:
-    """By model: why some of its bills are in doubt."""
-    found = {}
-    for (model,), own in (
-        cells.drop_nulls("other_cost").sort("model").group_by("model", maintain_order=True)
-    ):
-        bills = count(len(own), "bill")
-        if billed := float(own["cost"].sum()):
-            own = own.filter(pl.col("other_cost").is_finite())
-            ratio = billed / float(own["other_cost"].sum())
-            size = f"{ratio:.1f} times" if ratio > 1 else f"{percent(ratio)} of"
-            found[model] = (
-                f"For {model}, {bills} came to {size} tokens × price, which caching can't explain."
-            )
-        else:
-            found[model] = f"For {model}, which isn't free, {bills} came to exactly $0."
-    return found
 
 
 @dataclass(frozen=True)
@@ -104,11 +50,5 @@ class CostLimits:
             return cls(np.zeros(cost.shape), np.where(cost == 0, 0, np.inf))
         if not np.isnan(cost).any() and np.isnan(doubt).all():
             return None
-        low, high = cost + np.fmin(doubt, 0), cost + np.fmax(doubt, 0)
-        for column, known in enumerate(~np.isnan(cost.T)):
-            for limits, tail, unknown in zip((low, high), PLAUSIBLE, (0, np.inf), strict=True):
-                seen = limits[known, column]
-                limits[~known, column] = (
-                    np.quantile(seen, tail, method="nearest") if len(seen) else unknown
-                )
-        return cls(low, high)
+        models = [cost_limits(*own) for own in zip(cost.T, doubt.T, strict=True)]
+        return cls(*(np.column_stack(side) for side in zip(*models, strict=True)))

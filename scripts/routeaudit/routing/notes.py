@@ -5,12 +5,12 @@ import polars as pl
 
 from routeaudit.results.routing import FRONTIER, LEARNED
 from routeaudit.routing.backtest import Backtest, Backtests
-from routeaudit.routing.costs import doubts
 from routeaudit.routing.evidence import Evidence
 from routeaudit.routing.latency import too_slow
 from routeaudit.routing.pool import MIN_AUDIT, Pool
 from routeaudit.routing.strategies import TUNED
 from routeaudit.stats.paired import Sides, ratio_of_totals
+from routeaudit.tables.bills import doubts
 from routeaudit.words import count, dollars, listing, percent
 
 FEW_TASKS = 200
