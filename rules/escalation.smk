@@ -76,7 +76,11 @@ rule score_escalation:
         wire.conda("analysis")
     params:
         **wire.job(
-            "workflow.jobs.escalation:score_escalation", settings=study.escalation, seed=study.seed
+            "workflow.jobs.escalation:score_escalation",
+            settings=study.escalation,
+            registry=study.known_models.for_analysis(),
+            cost=study.routing.cost,
+            seed=study.seed,
         ),
     shell:
         RUN_JOB

@@ -119,3 +119,33 @@ def test_one_large_cluster_cannot_decide_a_verdict(audited):
 
     assert status(audited(table.drop("cluster").write_csv())) == "FAIL"
     assert status(audited(table.write_csv())) == "UNDECIDED"
+
+
+def test_confidence_that_beats_chance_but_not_one_model_alone_fails(audited):
+    chances = {"sound": lambda stated: stated + 0.2, "shaky": lambda stated: stated - 0.2}
+
+    results = audited(polls(chances).write_csv())
+
+    metrics, verdict = results["settings"][0]["metrics"], results["cards"][0]["verdicts"]["route"]
+    argmax, best = (metrics[f"router_{name}"]["value"] for name in ("argmax", "best_model"))
+    assert metrics["gain_argmax"]["low"] > 0
+    assert metrics["lead_argmax"]["value"] == pytest.approx(argmax - best)
+    assert verdict["status"] == "FAIL" and verdict["sentence"].startswith("Don't route")
+    assert "worse than one model alone" in results["headline"]
+    assert f"{argmax:.1%} of the time, against {best:.1%}" in results["headline"]
+
+
+def test_confidence_that_passes_stands_beside_the_best_model_too(audited):
+    results = audited(polls(HONEST).write_csv())
+
+    assert results["verdicts"]["route"]["status"] == "PASS"
+    assert "always picking the best model" in results["headline"]
+
+
+def test_settings_that_differ_quote_the_one_where_confidence_lags_most(audited):
+    pools = {"even": HONEST, "uneven": CANCELLING}
+    tables = [polls(pool).with_columns(benchmark=pl.lit(name)) for name, pool in pools.items()]
+
+    verdict = audited(pl.concat(tables).write_csv())["verdicts"]["route"]
+
+    assert verdict["status"] == "MIXED" and "On uneven it is right" in verdict["summary"]

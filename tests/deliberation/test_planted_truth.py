@@ -167,7 +167,7 @@ def test_rare_or_missing_tiers_still_give_even_folds(tiers):
     ("untied", "said"), [(5, "rests on 5 independent"), (0, "Every turn ties")]
 )
 def test_a_few_untied_turns_give_no_verdict_on_routing(audited, untied, said):
-    rows = [f"{p},a,{0.9 if p < untied else 0.8},1\n{p},b,0.8,0" for p in range(100)]
+    rows = [f"{p},a,{0.9 if p < untied else 0.8},{p < 50}\n{p},b,0.8,{p >= 50}" for p in range(100)]
 
     verdict = audited("\n".join(["problem,agent,confidence,correct", *rows]))["verdicts"]["route"]
 

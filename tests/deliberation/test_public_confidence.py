@@ -33,9 +33,10 @@ def test_reference_values_hold_in_any_row_order(audited, stated, tmp_path):
         values = [metrics[name]["value"] for name in NAMES.split()]
         assert values == pytest.approx(REFERENCE[setting["benchmark"]], abs=5.1e-5)
         assert (metrics["accuracy"]["n"], metrics["pcca"]["n"]) == sizes
-    assert [s["verdicts"]["route"]["status"] for s in (lsat, sciq)] == ["PASS", "FAIL"]
+    assert [s["verdicts"]["route"]["status"] for s in (lsat, sciq)] == ["FAIL", "FAIL"]
     assert "20.4% to 92.2%" in lsat["verdicts"]["route"]["sentence"]
-    assert results["verdicts"]["route"]["status"] == "MIXED"
+    assert lsat["metrics"]["gain_argmax"]["low"] > 0
+    assert "worse than chance or one model alone in every setting" in results["headline"]
 
 
 def test_the_tie_rule_alone_doubles_argmax(audited, stated):

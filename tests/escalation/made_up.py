@@ -7,6 +7,7 @@ from routeaudit.config.escalation import Escalation
 from routeaudit.escalation.metrics import measure
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import signals
+from routeaudit.escalation.successors import UNPRICED
 from routeaudit.readers.trajectories import summarise
 from routeaudit.tables.steps import conform
 
@@ -45,9 +46,9 @@ def runs_in(table):
     return Runs.of(read(table), {}, seed=0)
 
 
-def study(table, cells=None, settings=QUICK):
+def study(table, cells=None, settings=QUICK, billing=UNPRICED):
     steps = conform(table)
-    return measure(steps.lazy(), summarise(steps, []), {}, cells, settings, seed=0)
+    return measure(steps.lazy(), summarise(steps, []), {}, cells, settings, 0, billing)
 
 
 def by_name(metrics):

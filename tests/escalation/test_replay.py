@@ -3,9 +3,16 @@ import polars as pl
 import pytest
 
 from escalation.made_up import QUICK, runs_in, steps_table, study
+from routeaudit.config.registry import Registry
 from routeaudit.escalation.cross_validation import CrossValidation
 from routeaudit.escalation.detectors import DETECTORS
-from routeaudit.escalation.replay import first_attempts, replay_handovers
+from routeaudit.escalation.replay import replay_handovers
+from routeaudit.escalation.successors import Billing, Successors, first_attempts
+from routeaudit.report.escalation import section
+from routeaudit.tables.bills import with_estimates
+from routeaudit.tables.outcomes import conform
+
+PRICES = {"input": 2, "output": 10}
 
 
 def outcomes(table, model, pass_rate, cost=2.0):
@@ -14,10 +21,11 @@ def outcomes(table, model, pass_rate, cost=2.0):
     return pl.DataFrame({"task": tasks, "model": model, "passed": passed, "cost": cost})
 
 
-def replay(table, cells, settings=QUICK):
-    return replay_handovers(
-        [CrossValidation.of(DETECTORS[0], runs_in(table), settings)], cells, settings, 0
-    )
+def replay(table, cells, settings=QUICK, prices=None, chosen=None):
+    validation = CrossValidation.of(DETECTORS[0], runs_in(table), settings)
+    registry = Registry(models={"big": {"price": prices}} if prices else {})
+    successors = Successors.of(with_estimates(conform(cells), registry), Billing(registry, chosen))
+    return replay_handovers([validation], successors, settings, 0)
 
 
 def test_each_policy_matches_a_replay_by_hand():
@@ -110,3 +118,78 @@ def test_an_outcome_with_no_pass_or_fail_is_left_out():
     (value,) = replay(table, first_attempts(cells, {"big": "x"}, None))
 
     assert value.runs == 38
+
+
+def zeroed(table, tasks):
+    return table.with_columns(cost=pl.col("cost") * (pl.col("task") >= f"t{tasks:03}"))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda cells: zeroed(cells, 90), "90 bills came to exactly $0"),
+        (lambda cells: zeroed(cells, 120), "120 bills came to exactly $0"),
+        (
+            lambda cells: cells.with_columns(cost=0.02, input_tokens=10**6, output_tokens=0),
+            "120 bills came to 1.0% of tokens × price",
+        ),
+    ],
+)
+def test_no_hand_over_rests_on_doubtful_bills_until_they_are_trusted(spoil, cause):
+    table = steps_table()
+    cells = spoil(outcomes(table, "big", 1))
+
+    (doubted,) = replay(table, cells, prices=PRICES)
+    (trusted,) = replay(table, cells, prices=PRICES, chosen="billed")
+
+    assert doubted.status == "UNTESTED"
+    assert cause in doubted.sentence and "routing.cost: billed" in doubted.sentence
+    assert trusted.policies.strong.cost.value == pytest.approx(cells["cost"].mean())
+
+
+def test_estimates_can_stand_in_for_the_strong_models_bills():
+    table = steps_table()
+    cells = outcomes(table, "big", 1, 0.02).with_columns(input_tokens=10**6, output_tokens=0)
+
+    (value,) = replay(table, cells, prices=PRICES, chosen="estimated")
+
+    assert value.policies.strong.cost.value == pytest.approx(2)
+
+
+def test_a_few_doubtful_bills_are_left_out_and_named():
+    table = steps_table()
+
+    metrics = study(table, zeroed(outcomes(table, "big", 1), 5))
+
+    (value,) = metrics.policy
+    assert (value.runs, value.policies.strong.cost.value) == (115, pytest.approx(2))
+    assert any("5 bills came to exactly $0" in warning for warning in metrics.warnings)
+
+
+def test_runs_billed_at_nothing_are_in_doubt_too():
+    table = steps_table()
+
+    (value,) = replay(zeroed(table, 60), outcomes(table, "big", 1))
+
+    assert value.status == "UNTESTED" and "For weak, which isn't free, 60 bills" in value.sentence
+
+
+def test_a_strong_model_with_no_bill_and_no_price_is_said_to_be_free():
+    table = steps_table()
+
+    (value,) = replay(table, outcomes(table, "big", 1, cost=0.0))
+
+    assert "It takes big to be free" in value.sentence
+
+
+def test_the_page_says_what_the_strong_model_lacks():
+    table = steps_table()
+    strong, feeble = outcomes(table, "big", 1), outcomes(table, "feeble", 0.1)
+    scored = pl.concat([strong.drop("passed").with_columns(score=0.8), feeble], how="diagonal")
+
+    answer = section(study(table, scored)).answers[-1]
+    (unbilled,) = replay(table, strong.drop("cost"))
+
+    assert answer.status == "UNTESTED"
+    assert "big are scores" in answer.sentence and "pass_at" in answer.sentence
+    assert "the cost of big is known on under 90%" in unbilled.reason

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from escalation.made_up import QUICK, runs_in, steps_table
+from routeaudit.config.registry import Registry
 from routeaudit.escalation.notes import warnings
 from routeaudit.files import plain, read_json, write_json
 from routeaudit.report.escalation import section
@@ -53,8 +54,9 @@ def scored(folder, table):
     write_json(folder / "arms", about)
     outputs = folder / "detectors.csv", folder / "metrics.json"
     import_tasks([], [], folder / "tasks")
+    outcomes = folder / "cells", folder / "arms"
     score_escalation(
-        steps, summary, folder / "tasks", QUICK, 0, *outputs, folder / "cells", folder / "arms"
+        steps, summary, folder / "tasks", QUICK, Registry(), None, 0, *outputs, *outcomes
     )
     return read_result(outputs[1], EscalationMetrics)
 

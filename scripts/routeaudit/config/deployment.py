@@ -17,6 +17,8 @@ class Judging(Settings):
     """The model that the router must match. Default: the one with the best estimated pass rate."""
     verified_at_random: bool = False
     """Whether chance alone decides what gets verified. If not, the rest may have gone any way."""
+    cost: Literal["billed"] | None = None
+    """`billed` takes the log's bills as they are. Default: no verdict rests on a doubtful one."""
     margin: float | None = Field(None, gt=0, lt=1)
     """How far under the control still matches it. Default: 0.05, or less near 0% and 100%."""
     alpha: float = Field(0.05, ge=1e-6, le=0.05)

@@ -28,7 +28,7 @@ from routeaudit.stats.ranking import auroc_estimate
 THRESHOLDS = np.linspace(0, 1, 21).round(2).tolist()
 ORACLE_NOISE = 0.1
 SCORES: dict[Score, str] = {"stated": "confidence", "calibrated": "calibrated"}
-_FITTED = ("calibrated", "learned", "best_model", "brier_skill")
+_FITTED = ("calibrated", "learned", "best_model", "lead_argmax", "brier_skill")
 _TOO_FEW = f"cross-fitting takes {MIN_PROBLEMS} problems with a valid candidate"
 _ONE_MODEL = "the pool has one model"
 _NO_ANSWERS = "a vote takes each candidate's `answer`"
@@ -40,7 +40,7 @@ def definitions() -> dict[str, Ratio]:
     return {
         **ratios.routing(),
         **routers.routers([*routers.SCORES]),
-        **routers.recalibrated_lead(),
+        **routers.leads(),
         **routers.tie_rules(),
         **_calibration_definitions(),
         **ratios.commitment(),
@@ -157,7 +157,7 @@ class Sample:
         polls, found = self.polls, self.estimates(definitions()) | self._stated()
         found = self._with_held_out(found, ["calibrated", "learned"])
         unsupported = [
-            (polls["model"].n_unique() == 1, ("best_model", "lead_calibrated"), _ONE_MODEL),
+            (polls["model"].n_unique() == 1, ("best_model", *routers.leads()), _ONE_MODEL),
             (polls["votes"].is_null().all(), ("majority", "weighted_vote"), _NO_ANSWERS),
             (
                 polls["incumbent"].is_null().all(),

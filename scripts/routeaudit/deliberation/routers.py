@@ -47,10 +47,13 @@ def routers(names: list[str]) -> dict[str, Ratio]:
     }
 
 
-def recalibrated_lead() -> dict[str, Ratio]:
-    """Maps that only flatten each model's score route to the best model, and so beat chance."""
-    lead = pl.col("router_calibrated") - pl.col("router_best_model")
-    return {"lead_calibrated": Ratio(lead, pl.col("first"), ROUTABLE, signed=True)}
+def leads() -> dict[str, Ratio]:
+    """Over the best model alone. A score that only tells the models apart beats chance too."""
+    first, best = pl.col("first"), pl.col("router_best_model")
+    return {
+        f"lead_{name}": Ratio(pl.col(f"router_{name}") - best, first, ROUTABLE, signed=True)
+        for name in ("argmax", "calibrated")
+    }
 
 
 def tie_rules() -> dict[str, Ratio]:

@@ -44,9 +44,10 @@ def audit_setting(
     polls = routers.with_successes(polls, [*routers.SCORES])
     sample = Sample.of(polls, settings.resamples, seed)
     maps = fit_maps(polls) if polls["calibrated"].is_not_null().any() else {}
+    metrics = sample.everything()
     findings = verdicts.Findings(
-        metrics=sample.everything(),
-        bounds=undecided.bounds(graded),
+        metrics=metrics,
+        bounds=undecided.bounds(graded) | undecided.lead_bounds(graded, metrics["lead_argmax"]),
         informative_clusters=_informative_clusters(polls),
         by_model=calibration.by_model(sample, graded, settings, tries, seed),
         small=sample.small,
@@ -91,6 +92,7 @@ def _informative_clusters(polls: pl.DataFrame) -> dict[str, int]:
     """How many independent units bear on each verdict. A turn in which all tie bears on no gain."""
     bearing = {
         "gain_argmax": (pl.col("router_argmax") - pl.col("router_random")).abs() > 1e-9,
+        "lead_argmax": (pl.col("router_argmax") - pl.col("router_best_model")).abs() > 1e-9,
         "ece": ratios.SCORED,
         "divergence": (ratios.SPEAKS > 0) & pl.col("extracted") & ratios.DIVERGED.is_not_null(),
     }

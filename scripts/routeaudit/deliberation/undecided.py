@@ -15,6 +15,7 @@ from routeaudit.results.deliberation import (
     Equivalence,
     JudgeAgreement,
 )
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.calibration import ece_range
 from routeaudit.stats.noninferiority import ALPHA
 from routeaudit.stats.ranking import auroc
@@ -108,6 +109,15 @@ def bounds(polls: pl.DataFrame) -> Bounds:
     spans = {name: [values[name] for values in found if name in values] for name in names}
     spans["ece"] = [*(ece_bounds(polls) or [0])]
     return {name: (min(span), max(span)) for name, span in spans.items() if np.ptp(span) > 1e-12}
+
+
+def lead_bounds(polls: pl.DataFrame, lead: Estimate) -> Bounds:
+    """For `lead_argmax`, without a new fit: each turn with an open grade may swing from -1 to 1."""
+    turns = polls.filter(pl.col("correct").is_nan())["block"].n_unique()
+    if lead.value is None or not turns:
+        return {}
+    swing = 2 * turns / lead.n
+    return {"lead_argmax": (max(lead.value - swing, -1), min(lead.value + swing, 1))}
 
 
 def ece_bounds(polls: pl.DataFrame) -> tuple[float, float] | None:

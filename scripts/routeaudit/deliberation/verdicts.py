@@ -49,15 +49,22 @@ def _route(findings: Findings, settings: Deliberation) -> Verdict:
     worst, best = metrics["ties_worst"].point, metrics["ties_best"].point
     if metrics["ctr"].value == 1 and not findings.informative_clusters["gain_argmax"]:
         why = " Every turn ties at the top."
-    if side and worst < random < best:
-        why = f" That breaks ties at random: other rules give {percent(worst)} to {percent(best)}."
-    if not findings.small and _recalibrating_pays(metrics):
-        why += f" {_recalibrated_router(metrics)}"
     opening = {
         1: "Routing on confidence beats chance",
         -1: "Don't route on confidence",
         0: "Confidence isn't shown to route better than chance",
     }[side]
+    doubt = ""
+    if side != -1 and metrics["lead_argmax"].below(0):
+        side, doubt = findings.on("lead_argmax").side(0, findings.tries)
+        why, opening = "", "One model alone may do better than routing on confidence"
+        if side:
+            opening = "Don't route on confidence, as one model alone does better"
+    if side and worst < random < best:
+        why = f" That breaks ties at random: other rules give {percent(worst)} to {percent(best)}."
+    why += _best_model(metrics) + doubt
+    if not findings.small and _recalibrating_pays(metrics):
+        why += f" {_recalibrated_router(metrics)}"
     return Verdict(
         status=status_of(side, passing=1),
         sentence=f"{opening}: the most confident agent is right {percent(argmax)} of the time and "
@@ -66,17 +73,23 @@ def _route(findings: Findings, settings: Deliberation) -> Verdict:
     )
 
 
+def _best_model(metrics: Metrics) -> str:
+    if (lead := metrics["lead_argmax"]).value is None:
+        return ""
+    return (
+        f" Always picking the best model is right {percent(metrics['router_best_model'].point)} "
+        f"of the time, and confidence scores {lead.show(points)} points against that."
+    )
+
+
 def _recalibrated_router(metrics: Metrics) -> str:
     said = (
-        "With each model's confidence recalibrated first, it is right "
+        "With each model's confidence recalibrated first, the router is right "
         f"{percent(metrics['router_calibrated'].point)}"
     )
     if (lead := metrics["lead_calibrated"]).value is None or lead.above(0):
         return f"{said}."
-    return (
-        f"{said}, but that isn't shown to beat ignoring confidence and always picking the best "
-        f"model ({percent(metrics['router_best_model'].point)})."
-    )
+    return f"{said}, but that isn't shown to beat ignoring confidence."
 
 
 def _commitment(findings: Findings, settings: Deliberation) -> Verdict:
@@ -118,7 +131,7 @@ def decide(findings: Findings, settings: Deliberation) -> dict[Question, Verdict
 
 # Each question's subject, and what is said of a pass and of a fail.
 _WORDS: dict[Question, tuple[str, str, str]] = {
-    "route": ("Routing on confidence", "beats chance", "does worse than chance"),
+    "route": ("Routing on confidence", "beats chance", "does worse than {rivals}"),
     "probability": ("Calibration", "holds", "is off"),
     "commitment": ("Commitment to the poll", "holds", "fails"),
 }
@@ -130,13 +143,33 @@ def _names_models(setting: SettingAudit) -> bool:
     return len(statuses) > 1 and setting.verdicts["probability"].status in statuses
 
 
+def _better_than_confidence(audited: list[SettingAudit]) -> str:
+    rivals = {
+        "chance" if setting.metrics["gain_argmax"].below(0) else "one model alone"
+        for setting in audited
+        if setting.verdicts["route"].status == "FAIL"
+    }
+    return " or ".join(sorted(rivals))
+
+
+def _beside_the_best_model(audited: list[SettingAudit]) -> str:
+    """The strongest simple baseline, in the setting that favours it most."""
+    if not (compared := [s for s in audited if s.metrics["lead_argmax"].value is not None]):
+        return ""
+    setting = min(compared, key=lambda s: s.metrics["lead_argmax"].point)
+    own, best = (percent(setting.metrics[f"router_{n}"].point) for n in ("argmax", "best_model"))
+    subject = f"On {setting.name} it" if len(audited) > 1 else "It"
+    baseline = f"{best} for always picking the best model"
+    return f" {subject} is right {own} of the time, against {baseline}."
+
+
 def overall(audited: list[SettingAudit]) -> dict[Question, OverallVerdict]:
     """One answer a question. Settings are never pooled, since their effects can cancel."""
     verdicts = {}
     for question, (subject, passes, fails) in _WORDS.items():
         words: dict[Status, str] = {
             "PASS": passes,
-            "FAIL": fails,
+            "FAIL": fails.format(rivals=_better_than_confidence(audited)),
             "UNDECIDED": "is undecided",
             "UNTESTED": "is untested",
         }
@@ -151,7 +184,7 @@ def overall(audited: list[SettingAudit]) -> dict[Question, OverallVerdict]:
             said = probability.standings(audited[0].by_model)
         else:
             said = words[status] + " in every setting" * (len(audited) > 1)
-        summary = f"{subject} {said}."
+        summary = f"{subject} {said}." + _beside_the_best_model(audited) * (question == "route")
         verdicts[question] = OverallVerdict(
             status="MIXED" if others else status,
             summary=summary,

@@ -94,7 +94,8 @@ class Counterfactual:
         if (effective := int(weights.sum() ** 2 / (weights**2).sum() + 1e-9)) < MIN_EFFECTIVE_TASKS:
             worth = count(effective, "task")
             return f"its sample is worth {worth}, and {MIN_EFFECTIVE_TASKS} are needed"
-        left = weights * (numbers(self.tasks, "attempts") > 1)
+        ran = 1 - numbers(self.tasks, "first_never_ran")
+        left = weights * ran * (numbers(self.tasks, "attempts") > 1)
         judged = left[~np.isnan(numbers(self.tasks, "first_passed"))].any()
         if self.stops and not judged and left.sum() > NEGLIGIBLE * weights.sum():
             return "where the router tried again, the first attempt has no outcome of its own"

@@ -13,7 +13,8 @@ def traffic_sentence(
     costs, rate = attempts["cost"], live["pass_rate"].value
     spent = "of unknown cost"
     if costs.count():
-        spent = f"that cost {'at least ' * costs.has_nulls()}{dollars(float(costs.sum()))}"
+        verb = "were billed" if attempts["other_cost"].count() else "cost"
+        spent = f"that {verb} {'at least ' * costs.has_nulls()}{dollars(float(costs.sum()))}"
     passed = "no outcome is verified" if rate is None else f"{percent(rate)} passed"
     if rate and not attempts["passed"].is_in([0.0, 1.0]).all():
         passed = f"the mean score is {percent(rate)}"

@@ -4,30 +4,21 @@ import polars as pl
 
 from routeaudit.config.deployment import Judging
 from routeaudit.deployment import headline
-from routeaudit.deployment.counterfactuals import (
-    Counterfactual,
-    allowing_for_unseen,
-    candidates,
-    describe,
-)
+from routeaudit.deployment.caveats import Caveats, warnings
+from routeaudit.deployment.control import choose_control
+from routeaudit.deployment.counterfactuals import allowing_for_unseen, candidates, describe
 from routeaudit.deployment.tasks import MEASURES, average, by_task, groups_of
 from routeaudit.deployment.timeline import choose_period, drift, stamp, timeline
 from routeaudit.deployment.verdict import judge_router
-from routeaudit.errors import InputError, suggest
-from routeaudit.results.deployment import (
-    CacheSaving,
-    ControlBy,
-    DeploymentResult,
-    LogSummary,
-    ModelTraffic,
-)
+from routeaudit.results.deployment import CacheSaving, DeploymentResult, LogSummary, ModelTraffic
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.words import count, listing
 
 
 def audit_deployment(
     attempts: pl.DataFrame, summary: LogSummary, settings: Judging, seed: int
 ) -> DeploymentResult:
+    if settings.cost == "billed":
+        attempts = attempts.with_columns(other_cost=pl.lit(None, pl.Float64))
     tasks, models = by_task(attempts), _models(attempts)
     names, every = [model.model for model in models], choose_period(attempts["time"])
     bootstrap = Bootstrap(len(tasks), settings.resamples, seed, groups=groups_of(tasks))
@@ -40,10 +31,9 @@ def audit_deployment(
     router, *others = candidates(tasks, names)
     bootstrap = Bootstrap(len(router.tasks), settings.resamples, seed, groups=router.groups)
     values = [describe(one, bootstrap, settings.verified_at_random) for one in (router, *others)]
-    rates = [value.pass_rate.value for value in values[1 : 1 + len(names)]]
-    control, chosen_by = _control(rates, names, settings)
-    alone = Counterfactual(router.tasks, router.groups, control, stops=True)
-    verdict, gate = judge_router(router, alone, len(tasks), bootstrap, settings)
+    control = choose_control([policy for policy in others if policy.stops], settings)
+    caveats = Caveats.of(attempts, summary.never_billed)
+    verdict, gate = judge_router(router, control, len(tasks), caveats, bootstrap, settings)
 
     traffic = headline.traffic_sentence(attempts, len(tasks), live, verified)
     drifted = headline.drift_sentence(shifts)
@@ -63,6 +53,7 @@ def audit_deployment(
         tasks=len(tasks),
         attempts=len(attempts),
         attempts_without_cost=attempts["cost"].null_count(),
+        attempts_in_doubt=attempts["other_cost"].count(),
         start=stamp(first),
         end=stamp(last),
         live=live,
@@ -72,10 +63,10 @@ def audit_deployment(
         drift=shifts,
         tasks_with_probability=len(router.tasks),
         policies=values,
-        control_model=control,
-        control_by=chosen_by,
+        control_model=str(control.policy.model),
+        control_by=control.by,
         settings=settings,
-        warnings=_warnings(attempts, tasks) + summary.warnings,
+        warnings=warnings(attempts, tasks, caveats, verdict.sentence) + summary.warnings,
     )
 
 
@@ -84,55 +75,23 @@ def _total(amounts: pl.Series) -> float | None:
 
 
 def _models(attempts: pl.DataFrame) -> list[ModelTraffic]:
-    """Cheapest per attempt first."""
+    """Cheapest per attempt first, with a bill that is in doubt at its other cost."""
+    ran, other = ~pl.col("never_ran"), pl.col("other_cost")
     table = (
         attempts.group_by("model")
         .agg(
             attempts=pl.len(),
             share=pl.len() / len(attempts),
             spend=pl.when(pl.col("cost").count() > 0).then(pl.sum("cost")),
-            cost_per_attempt=pl.mean("cost"),
+            cost_per_attempt=pl.col("cost").filter(ran).mean(),
+            price=pl.coalesce(pl.when(other.is_finite()).then(other), "cost").filter(ran).mean(),
             verified=pl.col("passed").count(),
             passed=pl.sum("passed").round().cast(pl.Int64),
         )
-        .sort("cost_per_attempt", "model")
+        .sort("price", "model")
+        .drop("price")
     )
     return [ModelTraffic(**row) for row in table.iter_rows(named=True)]
-
-
-def _control(
-    rates: list[float | None], models: list[str], settings: Judging
-) -> tuple[str, ControlBy]:
-    """The best model, unless a pricier one can't be estimated: then that may be the best."""
-    if (named := settings.control_model) is not None:
-        if named not in models:
-            problem = f"'{named}' is not in the log"
-            raise InputError("deployment_audit.control_model", problem, suggest(named, models))
-        return named, "setting"
-    best = max(range(len(models)), key=lambda index: rates[index] or 0)
-    unknown = [index for index in range(best, len(models)) if rates[index] is None]
-    return (models[unknown[-1]], "price") if unknown else (models[best], "pass_rate")
-
-
-def _warnings(attempts: pl.DataFrame, tasks: pl.DataFrame) -> list[str]:
-    warnings = []
-    if len(unpriced := attempts.filter(pl.col("cost").is_null())):
-        warnings.append(
-            f"No cost is known for {count(len(unpriced), 'attempt')} on "
-            f"{listing(unpriced['model'].unique().sort())}. Spend leaves them out. Cost per "
-            "task gives each its model's mean, and the verdict a plausible worst case."
-        )
-    if unordered := int(tasks["unordered"].sum()):
-        warnings.append(
-            f"In {count(unordered, 'task')}, two models share the earliest time. A failure is "
-            "taken to come before a pass, and then the cheaper attempt first."
-        )
-    if 0 < (missing := tasks["probability"].null_count()) < len(tasks):
-        warnings.append(
-            f"The comparison with other policies leaves out {count(missing, 'task')} "
-            "whose first attempt has no probability."
-        )
-    return warnings
 
 
 def policies_table(result: DeploymentResult) -> pl.DataFrame:

@@ -9,8 +9,9 @@ from routeaudit.arrays import Floats
 from routeaudit.results.deployment import Measure
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
-from routeaudit.stats.costs import PLAUSIBLE
+from routeaudit.stats.cost_limits import cost_limits
 from routeaudit.stats.groups import Groups
+from routeaudit.tables.attempts import METERED
 
 # Each measure of live traffic, and its column in the table of tasks.
 MEASURES: dict[Measure, str] = {
@@ -27,20 +28,31 @@ def by_task(attempts: pl.DataFrame) -> pl.DataFrame:
     """From attempts in order. The last attempt is kept, so its outcome is the task's."""
     model = pl.col("model")
     opening = [pl.col(name).eq_missing(pl.col(name).first()) for name in ("time", "attempt")]
-    grouped = _with_cost_readings(attempts).group_by("task", maintain_order=True)
-    tasks = grouped.agg(
-        pl.col(_READINGS).sum(),
-        pl.col(_READINGS).first().name.prefix("first_"),
-        pl.col("unpriced_model", "group").drop_nulls().first(),
-        time=pl.col("time").first(),
-        passed=pl.col("passed").last(),
-        attempts=pl.len(),
-        escalated=model.n_unique() > 1,
-        first_model=model.first(),
-        first_passed=pl.col("passed").first(),
-        probability=pl.col("probability").first(),
-        unordered=(pl.all_horizontal(opening) & (model != model.first())).any(),
-    ).with_columns(pl.col(_COSTS).fill_nan(None))
+    # An attempt that never ran is charged wherever it stands for the task's missing outcome.
+    idle, unbilled, readings = pl.col("never_ran"), pl.col("unbilled"), pl.col(_READINGS)
+    kept = pl.col("task").is_last_distinct()
+    charged = _with_cost_readings(attempts).with_columns(
+        pl.when(~unbilled | (idle & kept)).then(readings).otherwise(0),
+        pl.when(~unbilled | idle).then(readings).otherwise(0).name.prefix("first_"),
+    )
+    tasks = (
+        charged.group_by("task", maintain_order=True)
+        .agg(
+            readings.sum(),
+            pl.col([f"first_{name}" for name in _READINGS]).first(),
+            pl.col("unpriced_model", "group").drop_nulls().first(),
+            time=pl.col("time").first(),
+            passed=pl.col("passed").last(),
+            attempts=pl.len(),
+            escalated=model.n_unique() > 1,
+            first_model=model.first(),
+            first_passed=pl.col("passed").first(),
+            first_never_ran=idle.first(),
+            probability=pl.col("probability").first(),
+            unordered=(pl.all_horizontal(opening) & (model != model.first())).any(),
+        )
+        .with_columns(pl.col(_COSTS).fill_nan(None))
+    )
     # Some logs copy the task's outcome to each of its rows, which says nothing of the first.
     continued = pl.col("attempts") > 1
     both = tasks.filter(continued).drop_nulls(["passed", "first_passed"])
@@ -50,14 +62,27 @@ def by_task(attempts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_cost_readings(attempts: pl.DataFrame) -> pl.DataFrame:
-    """An unknown cost is its model's mean, within plausible limits. An unpriced model has none."""
-    cost = pl.col("cost")
-    low, high = (cost.quantile(tail).over("model") for tail in PLAUSIBLE)
-    usual = cost.fill_null(cost.mean().over("model"))
+    """An unknown cost is its model's mean, within plausible limits. An unpriced model has none.
+
+    That goes for an attempt that never ran too: it is what the model would have charged.
+    """
+    known = attempts.select(
+        pl.when(METERED).then("cost"), doubt=pl.col("other_cost") - pl.col("cost")
+    )
+    cost, doubt = known.to_numpy().T
+    limits = np.empty((2, len(attempts)))
+    for own in attempts.with_row_index().group_by("model").agg("index")["index"]:
+        rows = own.to_numpy()
+        limits[:, rows] = cost_limits(cost[rows], doubt[rows])
+    usual = pl.col("cost").fill_null(pl.col("cost").mean().over("model"))
+    usual = pl.when(pl.col("cost_high").is_finite()).then(usual)
     return attempts.with_columns(
+        known["cost"],
+        cost_low=limits[0],
+        cost_high=limits[1],
+        unbilled=~METERED & pl.col("cost").eq_missing(0),
+    ).with_columns(
         cost=usual.fill_null(np.nan),
-        cost_low=pl.coalesce(cost, low, 0),
-        cost_high=pl.coalesce(cost, high, np.inf),
         cost_priced=usual.fill_null(0),
         cost_unpriced=usual.is_null().cast(pl.Float64),
         unpriced_model=pl.when(usual.is_null()).then("model"),

@@ -1,50 +1,83 @@
 """The verdict and the kill gate on live traffic: the router against its control model alone."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from routeaudit.arrays import Floats
 from routeaudit.config.deployment import Judging
+from routeaudit.deployment.caveats import CORRECT_BILLS, Caveats
+from routeaudit.deployment.control import Control
 from routeaudit.deployment.counterfactuals import Counterfactual
 from routeaudit.deployment.tasks import numbers
 from routeaudit.results.deployment import LiveGate, LiveVerdict
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.comparison import compare_one
 from routeaudit.stats.gate import TAIL, Burdens, judge
 from routeaudit.stats.margin import Margin
 from routeaudit.stats.paired import TRUSTED_COVERAGE, Paired, Readings, Sides, ratio_of_totals
-from routeaudit.words import capitalised, dollars, listing, percent
+from routeaudit.tables.bills import free_sentence
+from routeaudit.words import capitalised, count, dollars, listing, percent
+
+_NO_GATE = LiveGate(status="UNTESTED", quality="UNTESTED", criteria={})
 
 
 def judge_router(
     live: Counterfactual,
+    control: Control,
+    tasks: int,
+    caveats: Caveats,
+    bootstrap: Bootstrap,
+    settings: Judging,
+) -> tuple[LiveVerdict, LiveGate]:
+    """Where the best model can't be told, a verdict must hold against each that may be it."""
+    rivals = [standing.policy for standing in control.contenders] or [control.policy]
+    found = [_against(live, rival, tasks, caveats, bootstrap, settings) for rival in rivals]
+    verdict, gate = found[0]
+    if not control.contenders:
+        return verdict, gate
+    best = f"which is the best of {listing(map(str, control.contenders), 4)}"
+    if any(other.status != verdict.status for other, _ in found):
+        remedy = "Verify more of them, or name it in deployment_audit.control_model."
+        reason = f"the unverified tasks leave open {best}"
+        return _untested("the best model", reason, remedy), _NO_GATE
+    alike = f"The unverified tasks leave open {best}, but the verdict is the same against each."
+    return replace(verdict, sentence=f"{verdict.sentence} {alike}"), gate
+
+
+def _against(
+    live: Counterfactual,
     control: Counterfactual,
     tasks: int,
+    caveats: Caveats,
     bootstrap: Bootstrap,
     settings: Judging,
 ) -> tuple[LiveVerdict, LiveGate]:
     alone = f"{control.model} alone"
     if reason := _untestable(live, control, tasks):
-        gate = LiveGate(status="UNTESTED", quality="UNTESTED", criteria={})
-        return _untested(alone, reason), gate
+        return _untested(alone, reason), _NO_GATE
     paired = _paired(live, control, settings.verified_at_random)
     comparison = compare_one(paired, Margin.of(settings.margin, settings.alpha))
-    judged = judge(comparison.quality, _burdens(live), _burdens(control), settings.gate_tolerance)
+    ours, theirs = (_burdens(one, comparison.saving != "UNTESTED") for one in (live, control))
+    judged = judge(comparison.quality, ours, theirs, settings.gate_tolerance)
     gate = LiveGate(quality=comparison.quality, **vars(judged))
     if comparison.status == "UNTESTED":
-        reason = _why_costs_decide(live, control)
         if comparison.quality == "UNTESTED":
-            reason = (
-                f"only {percent(paired.coverage, 0)} of the outcomes are verified; if chance alone "
-                "picked those, set deployment_audit.verified_at_random"
-            )
-        return _untested(alone, reason), gate
-    savings = control.on_every_task(control.cost) - live.on_every_task(live.cost)
-    saving = bootstrap.mean(savings)
+            return _untested(alone, _why_unverified(paired, caveats)), gate
+        causes = [*caveats.doubts[:3], CORRECT_BILLS] if caveats.doubts else []
+        return _untested(alone, _why_costs_decide(live, control, caveats), *causes), gate
+    saving = _saving(live, control, paired, bootstrap)
     sentence = f"{capitalised(comparison.finding('the router', alone))}."
-    if comparison.status == "PASS" and saving.value is not None:
+    if comparison.status == "PASS" and caveats.doubts and saving.low is not None:
+        sentence += f" Some bills are in doubt, but it saves at least {dollars(saving.low)} a task."
+    elif comparison.status == "PASS" and saving.value is not None:
         sentence += f" It saves {saving.show(dollars)} a task."
-    if comparison.status != "UNDECIDED" and live.groups and (scope := live.groups.scope()):
-        sentence += f" {scope}"
+    if comparison.status != "UNDECIDED":
+        if live.groups and (scope := live.groups.scope()):
+            sentence += f" {scope}"
+        if caveats.taken_as_free:
+            sentence += f" {free_sentence(caveats.taken_as_free)}"
     verdict = LiveVerdict(
         status=comparison.status,
         sentence=sentence,
@@ -55,9 +88,30 @@ def judge_router(
     return verdict, gate
 
 
-def _untested(control: str, reason: str) -> LiveVerdict:
-    sentence = f"Whether the router beats {control} can't be known: {reason}."
-    return LiveVerdict(status="UNTESTED", sentence=sentence, reason=reason)
+def _untested(control: str, reason: str, *more: str) -> LiveVerdict:
+    sentences = [f"Whether the router beats {control} can't be known: {reason}.", *more]
+    return LiveVerdict(status="UNTESTED", sentence=" ".join(sentences), reason=reason)
+
+
+def _saving(
+    live: Counterfactual, control: Counterfactual, paired: Paired, bootstrap: Bootstrap
+) -> Estimate:
+    """Its interval runs from the worst reading of the costs to the best."""
+    recorded = control.on_every_task(control.cost) - live.on_every_task(live.cost)
+    if not np.isfinite(recorded).all():
+        return Estimate.undefined("a model has no cost on record")
+    usual, worst, best = bootstrap.means(
+        [recorded, *(reading.reference - reading.candidate for reading in paired.cost)]
+    )
+    return replace(usual, low=worst.low, high=best.high)
+
+
+def _why_unverified(paired: Paired, caveats: Caveats) -> str:
+    idle = f", and {count(caveats.never_ran, 'attempt')} never ran" if caveats.never_ran else ""
+    return (
+        f"only {percent(paired.coverage, 0)} of the outcomes are verified{idle}; if chance alone "
+        "picked those, set deployment_audit.verified_at_random"
+    )
 
 
 def _untestable(live: Counterfactual, control: Counterfactual, tasks: int) -> str | None:
@@ -99,7 +153,7 @@ def _paired(live: Counterfactual, control: Counterfactual, at_random: bool) -> P
     )
 
 
-def _why_costs_decide(live: Counterfactual, control: Counterfactual) -> str:
+def _why_costs_decide(live: Counterfactual, control: Counterfactual, caveats: Caveats) -> str:
     """A model with no cost at all has no plausible one, so this gives the price that would do."""
 
     def extra(ending: str) -> float:
@@ -108,7 +162,7 @@ def _why_costs_decide(live: Counterfactual, control: Counterfactual) -> str:
 
     unpriced = listing(live.tasks["unpriced_model"].drop_nulls().unique().sort())
     if not (unpriced and (attempts := extra("_unpriced"))):
-        return "too many of the costs are missing"
+        return f"too many of the costs are {'in doubt' if caveats.doubts else 'missing'}"
     reason, price = f"{unpriced} has no cost on record", -extra("_priced") / attempts
     if price <= 0:
         return reason
@@ -117,12 +171,12 @@ def _why_costs_decide(live: Counterfactual, control: Counterfactual) -> str:
     return f"{reason}, and there is a saving only if an attempt on it costs over {dollars(price)}"
 
 
-def _burdens(policy: Counterfactual) -> Burdens:
+def _burdens(policy: Counterfactual, costs_known: bool) -> Burdens:
     """Billed cost already allows for the cache. NaN is unknown."""
     attempts: Floats = np.ones(1) if policy.stops else numbers(policy.tasks, "attempts")
     own = policy.weights > 0
     cost, weights = numbers(policy.tasks, policy.cost)[own], policy.weights[own]
-    mean = float(np.average(cost, weights=weights))
+    mean = float(np.average(cost, weights=weights)) if costs_known else np.nan
     spread = float(np.sqrt(np.average((cost - mean) ** 2, weights=weights)))
     return {
         "cache_aware_cost": mean,

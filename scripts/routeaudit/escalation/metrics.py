@@ -17,6 +17,7 @@ from routeaudit.escalation.replay import replay_handovers
 from routeaudit.escalation.runs import Runs
 from routeaudit.escalation.signals import signals
 from routeaudit.escalation.status import Decision, decide, too_few
+from routeaudit.escalation.successors import UNPRICED, Billing, Successors
 from routeaudit.escalation.timelines import timelines
 from routeaudit.results.escalation import (
     DetectorResult,
@@ -39,6 +40,7 @@ def measure(
     cells: pl.DataFrame | None,
     settings: Escalation,
     seed: int,
+    billing: Billing = UNPRICED,
 ) -> EscalationMetrics | Pending:
     """`groups` has tasks' groups, and `cells` the outcomes of models that could take one over."""
     steps = signals(table).collect(engine="streaming")
@@ -64,6 +66,11 @@ def measure(
     doubted = runs.table["last_cost"].count() > 0
     decided = verdict(rows, covered)
     learned, null_band = _about_learned(validations.get(LEARNED.name), settings, seed)
+    successors = None if cells is None else Successors.of(cells, billing)
+    policy = _handovers(validations, decided.detector, successors, settings, seed)
+    warnings = notes.warnings(runs)
+    if successors and any(isinstance(handover, Handover) for handover in policy):
+        warnings += successors.warnings(runs.table)
     return EscalationMetrics(
         headline=decided.sentence,
         verdict=decided,
@@ -72,10 +79,10 @@ def measure(
         tasks=runs.table["task"].n_unique(),
         held_out="groups" if runs.grouped else "tasks",
         settings=settings,
-        warnings=notes.warnings(runs) + summary.warnings,
+        warnings=warnings + summary.warnings,
         detectors=rows,
         controls=controls,
-        policy=_handovers(validations, decided.detector, cells, settings, seed),
+        policy=policy,
         timelines=timelines(runs, seed) if altered.is_empty() else None,
         learned=learned,
         null_band=null_band,
@@ -97,16 +104,16 @@ def _why_unscored(detector: Detector, runs: Runs, altered: pl.Series) -> Decisio
 def _handovers(
     validations: dict[str, CrossValidation],
     leader: str | None,
-    cells: pl.DataFrame | None,
+    successors: Successors | None,
     settings: Escalation,
     seed: int,
 ) -> list[Handover | UntestedHandover]:
     """Where no detector has skill, the replay is judged on the step count."""
-    if cells is None or not validations:
+    if successors is None or not validations:
         return []
     judged = validations[leader or "steps"]
     others = [v for v in validations.values() if v.detector.deployable and v is not judged]
-    return replay_handovers([judged, *others], cells, settings, seed)
+    return replay_handovers([judged, *others], successors, settings, seed)
 
 
 def _about_learned(

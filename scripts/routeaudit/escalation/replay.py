@@ -8,10 +8,10 @@ import polars as pl
 
 from routeaudit.arrays import Bools, Floats
 from routeaudit.config.escalation import Escalation
-from routeaudit.errors import InputError, suggest
 from routeaudit.escalation.cross_validation import Alarms, CrossValidation
 from routeaudit.escalation.grouping import bootstrap_of, scoped
 from routeaudit.escalation.headline import handover_sentence
+from routeaudit.escalation.successors import Successors, Untested
 from routeaudit.results.escalation import (
     AlarmValue,
     Difference,
@@ -25,15 +25,9 @@ from routeaudit.results.escalation import (
 )
 from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
+from routeaudit.tables.bills import free_sentence
 
-# Tasks seldom go missing at random: a model that ran only where another failed would make any
-# hand-over look good.
-MIN_COVERAGE = 0.9
 MIN_HANDOVERS = 10
-
-
-class Untested(Exception):
-    """The evidence can't support a replay. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -44,50 +38,35 @@ class Outcomes:
     cost: Floats
 
 
-def first_attempts(
-    outcomes: pl.DataFrame, default_arms: dict[str, str], strong_model: str | None
-) -> pl.DataFrame | None:
-    """Each model's outcome on each task, on its default arm, where the cost is known."""
-    if not default_arms:
-        return None
-    if strong_model and strong_model not in default_arms:
-        problem = f"'{strong_model}' has no outcomes in this study"
-        raise InputError("escalation.strong_model", problem, suggest(strong_model, default_arms))
-    default = pl.col("arm") == pl.col("model").replace_strict(default_arms, default=None)
-    cells = outcomes.filter(default, replicate=0)
-    return cells.select("task", "model", "passed", "cost").drop_nulls()
-
-
 def replay_handovers(
-    validations: list[CrossValidation], cells: pl.DataFrame, settings: Escalation, seed: int
+    validations: list[CrossValidation], successors: Successors, settings: Escalation, seed: int
 ) -> list[Handover | UntestedHandover]:
     """For each model that has runs, the most runs first. The first detector is the one judged."""
     models = validations[0].runs.table["model"].value_counts()
     handovers: list[Handover | UntestedHandover] = []
     for model in models.sort("count", "model", descending=True)["model"]:
         try:
-            handovers.append(_handover(model, validations, cells, settings, seed))
-        except Untested as reason:
-            sentence = f"No hand-over from {model} can be replayed: {reason}."
-            handovers.append(UntestedHandover(model=model, reason=str(reason), sentence=sentence))
+            handovers.append(_handover(model, validations, successors, settings, seed))
+        except Untested as why:
+            said = " ".join(
+                [f"No hand-over from {model} can be replayed: {why.reason}.", *why.more]
+            )
+            handovers.append(UntestedHandover(model=model, reason=why.reason, sentence=said))
     return handovers
 
 
 def _handover(
     model: str,
     validations: list[CrossValidation],
-    cells: pl.DataFrame,
+    successors: Successors,
     settings: Escalation,
     seed: int,
 ) -> Handover:
     runs = validations[0].runs.table.filter(pl.col("model") == model)
-    own = runs.drop_nulls("cost")
-    if not own["cost"].sum():
-        raise Untested("its runs have no cost")
-    if len(own) < MIN_COVERAGE * len(runs):
-        raise Untested(f"under {MIN_COVERAGE:.0%} of its runs have a cost")
-    name = _stronger(own, cells.filter(pl.col("model") != model), settings.strong_model)
-    shared = own.join(cells.filter(model=name), "task", suffix="_strong", maintain_order="left")
+    own = successors.costed(runs)
+    name = successors.stronger(own, settings.strong_model)
+    cells = successors.usable.filter(model=name)
+    shared = own.join(cells, "task", suffix="_strong", maintain_order="left")
     weak, strong = (
         Outcomes(*shared.select(f"passed{side}", f"cost{side}").cast(pl.Float64).to_numpy().T)
         for side in ("", "_strong")
@@ -108,6 +87,9 @@ def _handover(
         on_alarm=swept[detector][settings.false_alarm_rate],
     )
     status = _status(policies.on_alarm)
+    sentence = scoped(handover_sentence(model, name, policies, status), shared)
+    if name in successors.taken_as_free:
+        sentence += f" {free_sentence([name])}"
     return Handover(
         model=model,
         status=status,
@@ -119,28 +101,8 @@ def _handover(
             each: [TunedAlarmValue(**vars(value), target=rate) for rate, value in rates.items()]
             for each, rates in swept.items()
         },
-        sentence=scoped(handover_sentence(model, name, policies, status), shared),
+        sentence=sentence,
     )
-
-
-def _stronger(own: pl.DataFrame, cells: pl.DataFrame, named: str | None) -> str:
-    """The named model, else the one that adds most passes on these tasks, the cheaper on a tie."""
-    if named:
-        cells = cells.filter(model=named)
-    gain = pl.col("passed").mean() - pl.col("passed_weak").mean()
-    rivals = (
-        cells.join(own.select("task", passed_weak="passed"), "task")
-        .group_by("model")
-        .agg(pl.len(), gain=gain.round(12), cost=pl.col("cost").mean().round(12))
-        .filter(pl.col("len") >= MIN_COVERAGE * len(own))
-        .sort("gain", "cost", "model", descending=[True, False, False])
-    )
-    if rivals.is_empty():
-        who = f"{named} doesn't have" if named else "no other model has"
-        raise Untested(f"{who} an outcome and a cost for {MIN_COVERAGE:.0%} of its tasks")
-    if rivals["gain"][0] <= 0:
-        raise Untested(f"{named or 'the best other model'} solves no more of its tasks")
-    return str(rivals["model"][0])
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,20 @@ from routeaudit.readers.fetch import fetch
 from routeaudit.readers.litellm_log import is_litellm, read_litellm
 from routeaudit.readers.table import Table, read_table
 from routeaudit.results.deployment import LogSummary
-from routeaudit.tables.attempts import ATTEMPTS, MOMENT, SCORE, VERIFIED, check, conform, in_order
+from routeaudit.tables.attempts import (
+    ATTEMPTS,
+    FROM_CACHE,
+    METERED,
+    MOMENT,
+    SCORE,
+    VERIFIED,
+    check,
+    conform,
+    in_order,
+)
+from routeaudit.tables.bills import billed, never_billed, with_estimates
 from routeaudit.tables.columns import origin, refuse, refuse_repeats
+from routeaudit.tables.idle import never_ran
 from routeaudit.tables.outcomes import QUALITY
 from routeaudit.tables.times import parse_times
 from routeaudit.words import count
@@ -44,7 +56,12 @@ def read_attempts(
             f"The log has {count(repeats, 'row')} with the time, task, model and cost of another. "
             "Each counts as an attempt: remove any that was logged twice."
         )
-    summary = LogSummary(simulated=attempts["simulated"].any(), warnings=warnings)
+    attempts = _with_doubts(_with_idle_rows_marked(attempts), registry)
+    summary = LogSummary(
+        simulated=attempts["simulated"].any(),
+        warnings=warnings,
+        never_billed=never_billed(attempts.filter(METERED), registry),
+    )
     return attempts.drop("file", "row", "simulated"), summary
 
 
@@ -79,6 +96,28 @@ def _with_cache_saving(attempts: pl.DataFrame, registry: Registry) -> pl.DataFra
     ]
     nothing = pl.when(tokens == 0).then(0.0)
     return attempts.with_columns(pl.coalesce("cache_saving", nothing, *savings))
+
+
+def _with_idle_rows_marked(attempts: pl.DataFrame) -> pl.DataFrame:
+    """An attempt that never ran has no outcome, but stays: it shows what the router chose."""
+    passed, idle = pl.col("passed"), pl.col("never_ran")
+    found = never_ran(passed) & ~FROM_CACHE & ~idle
+    # With no count of zero to confirm it, a $0 may yet be a lost bill.
+    uncounted = pl.all_horizontal(pl.col("calls", "input_tokens", "output_tokens").is_null())
+    return attempts.with_columns(
+        never_ran=idle | found, cost=pl.when(~(found & uncounted)).then("cost")
+    ).with_columns(passed=pl.when(~idle | (passed > 0)).then(passed))
+
+
+def _with_doubts(attempts: pl.DataFrame, registry: Registry) -> pl.DataFrame:
+    # Some providers count the cache's tokens apart from the input.
+    tokens, cache = pl.col("input_tokens"), pl.sum_horizontal("cached_tokens", "written_tokens")
+    metered = attempts.with_columns(
+        input_tokens=tokens + cache * (cache > tokens).any().over("model"),
+        cost=pl.when(METERED).then("cost"),
+    )
+    checked = billed(with_estimates(metered, registry), registry)
+    return attempts.with_columns(checked["other_cost"], cost=pl.coalesce("cost", checked["cost"]))
 
 
 def _with_outcomes(attempts: pl.DataFrame, outcomes: pl.DataFrame) -> tuple[pl.DataFrame, int]:

@@ -13,6 +13,7 @@ from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError, suggest
 from routeaudit.files import Json, read_json
+from routeaudit.tables.bills import is_free
 from routeaudit.tables.columns import ORIGIN, parse, refuse
 from routeaudit.tables.times import parse_times
 from routeaudit.words import count
@@ -26,7 +27,9 @@ _FIELDS = {
     "cost": "response_cost",
     "status": "status",
     "group": "end_user",
-    "hit": "cache_hit",
+    "cache_hit": "cache_hit",
+    "input_tokens": "prompt_tokens",
+    "output_tokens": "completion_tokens",
     "saved": "saved_cache_cost",
     "cached_tokens": f"{_USAGE}.prompt_tokens_details.cached_tokens",
     "written_tokens": f"{_USAGE}.cache_creation_input_tokens",
@@ -79,7 +82,7 @@ def read_litellm(
 
 def _attempts(cells: pl.DataFrame, source: Source, registry: Registry) -> pl.DataFrame:
     kinds: Json = dict.fromkeys(["cost", "saved", *(n for n in _FIELDS if "price" in n)], "amount")
-    kinds |= {"cached_tokens": "count", "written_tokens": "count", "hit": "flag"}
+    kinds |= {name: "count" for name in _FIELDS if name.endswith("_tokens")} | {"cache_hit": "flag"}
     kinds |= {"passed": "grade", "probability": "share"}
     fields = _FIELDS | source.columns
     cells = cells.with_columns(
@@ -95,17 +98,17 @@ def _attempts(cells: pl.DataFrame, source: Source, registry: Registry) -> pl.Dat
             if name in cells
         ),
     )
-    hit = pl.col("hit").fill_null(False)
+    hit = pl.col("cache_hit").fill_null(False)
     # LiteLLM logs $0 for a model that it has no price for, just as for a free one.
-    free = [name for name, m in registry.models.items() if m.price and not m.price.list_price]
-    answered = pl.col("status").ne_missing("failure") & ~hit
-    unpriced = answered & (pl.col("cost") == 0) & ~pl.col("model").is_in(free)
+    failed = pl.col("status").eq_missing("failure")
+    unpriced = ~failed & ~hit & (pl.col("cost") == 0) & ~is_free(registry)
     full = pl.col("input_price")
     cached, written = pl.col("cached_tokens").fill_null(0), pl.col("written_tokens").fill_null(0)
     discount = pl.when(cached > 0).then(cached * (full - pl.col("read_price"))).otherwise(0)
     premium = written * (pl.col("write_price") - full).fill_null(0)
     return cells.with_columns(
         group=pl.col("group").replace("", None),
+        never_ran=failed & (pl.col("cost").fill_null(0) == 0),
         cost=pl.when(~unpriced).then("cost"),
         cache_saving=pl.when(hit).then("saved").otherwise(discount - premium),
     )

@@ -14,6 +14,8 @@ Show = Callable[[float], str]
 _CONTROL_BY: dict[ControlBy, str] = {
     "setting": "deployment_audit.control_model names it",
     "pass_rate": "it has the best estimated pass rate",
+    "verified_passes": "it has the best pass rate if no unverified task passed. Another model may "
+    "be better, so a verdict must hold against that one too",
     "price": "it is the priciest per attempt of those that can't be estimated",
 }
 

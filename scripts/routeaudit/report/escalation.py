@@ -43,9 +43,12 @@ def _answers(metrics: EscalationMetrics) -> list[Answer]:
         details.append(_NO_OUTCOMES)
     tells = "Can you tell mid-run that an agent will fail?"
     pays = "Does handing over on an alarm pay?"
+    # With nothing replayed, the question still gets an answer: why not.
+    untested = [] if metrics.replayed else metrics.policy[:1]
     return [
         Answer(tells, verdict.status, verdict.sentence, details),
         *(Answer(pays, one.status, one.sentence, [_after_run(one)]) for one in metrics.replayed),
+        *(Answer(pays, one.status, one.sentence) for one in untested),
     ]
 
 

@@ -1,6 +1,6 @@
 """The deployment audit's result. docs/deployment.md defines each measure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from routeaudit.config.deployment import Judging
@@ -9,7 +9,7 @@ from routeaudit.results.gate import Gate
 from routeaudit.results.verdict import Comparison, Status
 
 Measure = Literal["pass_rate", "cost_per_task", "escalation_rate", "attempts", "opening_share"]
-ControlBy = Literal["setting", "pass_rate", "price"]
+ControlBy = Literal["setting", "pass_rate", "verified_passes", "price"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +18,8 @@ class LogSummary:
 
     simulated: bool
     warnings: list[str]
+    never_billed: list[str] = field(default_factory=list)
+    """The models that aren't priced as free, but whose every bill is $0."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +110,7 @@ class DeploymentResult:
     tasks: int
     attempts: int
     attempts_without_cost: int
+    attempts_in_doubt: int
     start: str
     end: str
     live: dict[Measure, Estimate]

@@ -20,6 +20,8 @@ ATTEMPTS = [
     Column("passed", "grade", _PASS_NAMES),
     Column("probability", "share", "propensity action_probability prob"),
     Column("attempt", "count", "attempt_number attempt_index"),
+    *(_SHARED[name] for name in ("calls", "input_tokens", "output_tokens")),
+    Column("cache_hit", "flag"),
     Column("cached_tokens", "count", "cache_read_tokens cache_read_input_tokens"),
     Column("written_tokens", "count", "cache_write_tokens cache_creation_input_tokens"),
     Column("cache_saving", "number", "cache_savings saved_cache_cost"),
@@ -32,13 +34,18 @@ VERIFIED = [
     SCORE,
     Column("model", "name", _SHARED["model"].aliases),
 ]
-SCHEMA = schema(ATTEMPTS) | {"time": pl.Datetime("us"), "passed": pl.Float64} | ORIGIN
+_FOUND = {"never_ran": pl.Boolean, "estimated_cost": pl.Float64, "other_cost": pl.Float64}
+SCHEMA = schema(ATTEMPTS) | {"time": pl.Datetime("us"), "passed": pl.Float64} | _FOUND | ORIGIN
 MOMENT = ["task", "time", "attempt"]
+FROM_CACHE = pl.col("cache_hit") & pl.col("cost").eq_missing(0)
+# Only these attempts show what their model charges.
+METERED = ~pl.col("never_ran") & ~FROM_CACHE
 
 
 def conform(table: pl.DataFrame) -> pl.DataFrame:
     """From here on, `passed` holds the score where there is one."""
-    return padded(table.with_columns(passed=QUALITY) if "score" in table else table, SCHEMA)
+    table = padded(table.with_columns(passed=QUALITY) if "score" in table else table, SCHEMA)
+    return table.with_columns(pl.col("cache_hit", "never_ran").fill_null(False))
 
 
 def in_order(attempts: pl.DataFrame) -> pl.DataFrame:

@@ -31,12 +31,12 @@ def billed(cells: pl.DataFrame, registry: Registry, trusted: bool = False) -> pl
 
     That is infinite where nothing limits it. A free model's blank is $0.
     """
-    cells = cells.with_columns(_COST.fill_null(pl.when(_is_free(registry)).then(0.0)))
+    cells = cells.with_columns(_COST.fill_null(pl.when(is_free(registry)).then(0.0)))
     other = pl.lit(None, pl.Float64) if trusted else _other_cost(registry)
     return cells.with_columns(other_cost=other)
 
 
-def _is_free(registry: Registry) -> pl.Expr:
+def is_free(registry: Registry) -> pl.Expr:
     free = [name for name, m in registry.models.items() if m.price and not m.price.list_price]
     return pl.col("model").is_in(free)
 
@@ -55,7 +55,7 @@ def _other_cost(registry: Registry) -> pl.Expr:
     usual = _COST.filter(_COST > 0).quantile(PLAUSIBLE[1], "higher").over("model")
     priced = [name for name in registry.models if registry.price(name)]
     usual = usual.fill_null(pl.when(pl.col("model").is_in(priced)).then(np.inf))
-    unbilled = (_COST == 0) & ~_is_free(registry)
+    unbilled = (_COST == 0) & ~is_free(registry)
     return pl.when(far & (_LISTED > 0)).then(_LISTED).when(unbilled).then(usual)
 
 
@@ -85,7 +85,7 @@ def doubts(cells: pl.DataFrame) -> dict[str, str]:
 
 def never_billed(cells: pl.DataFrame, registry: Registry) -> list[str]:
     """The models that aren't priced as free, but whose every known bill is $0."""
-    most = cells.filter(~_is_free(registry)).group_by("model").agg(_COST.max())
+    most = cells.filter(~is_free(registry)).group_by("model").agg(_COST.max())
     return most.filter(_COST == 0)["model"].sort().to_list()
 
 

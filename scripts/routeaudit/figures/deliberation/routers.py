@@ -38,9 +38,14 @@ def draw(metrics: DeliberationMetrics) -> Chart:
             points_axis(axes.xaxis)
 
     blocks = common.total(settings, "router_random")
+    claim = (
+        "Against a random pick, the most confident agent scores "
+        f"{common.span_of(settings, 'gain_argmax', points)} points"
+    )
+    if best_model := common.span_of(settings, "gain_best_model", points):
+        claim += f" and the best model alone {best_model}"
     return Chart(
-        claim="Against a random pick, the most confident agent scores "
-        f"{common.span_of(settings, 'gain_argmax', points)} points{common.across(settings)}",
+        claim=claim + common.across(settings),
         sample=common.sample(metrics, settings, count(blocks, "block")),
         caveat=common.caveat(settings),
         paint=paint,

@@ -38,12 +38,14 @@ def draw(metrics: DeploymentResult) -> Chart:
         cost.set(xlabel="cost per task", xlim=(0, None))
 
     unknown = len(metrics.policies) - len(rows)
+    caveats = [f"Not shown: {count(unknown, 'policy', 'policies')} that can't be known."]
+    caveats *= bool(unknown)
+    if metrics.attempts_in_doubt:
+        caveats.append("Dots are as billed, and bars allow for the bills in doubt.")
     return Chart(
         claim=metrics.verdict.sentence.removesuffix("."),
         sample=f"{count(tasks, 'task')} with a logged probability · 95% intervals",
-        caveat=f"Not shown: {count(unknown, 'policy', 'policies')} that can't be known."
-        if unknown
-        else None,
+        caveat=" ".join(caveats) or None,
         paint=paint,
         reading=[
             "live is the router as it ran. single: gives every task one attempt on that model. "

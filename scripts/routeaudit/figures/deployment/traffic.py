@@ -43,10 +43,13 @@ def draw(metrics: DeploymentResult) -> Chart:
     claim = f"{short(top.model)} takes {percent(top.share, 0)} of the attempts"
     if spend:
         claim += f" and {percent((top.spend or 0) / spend, 0)} of the {dollars(spend)} spent"
+    caveats = [f"Spend leaves out {count(unknown, 'attempt')} with no cost."] * bool(unknown)
+    if doubted := metrics.attempts_in_doubt:
+        caveats.append(f"Spend is as billed, with {count(doubted, 'bill')} in doubt.")
     return Chart(
         claim=claim,
         sample=common.sample(metrics),
-        caveat=f"Spend leaves out {count(unknown, 'attempt')} with no cost." if unknown else None,
+        caveat=" ".join(caveats) or None,
         paint=paint,
         reading=["Models are stacked from the cheapest per attempt upward."],
         limits=["The first and last periods may be incomplete."],

@@ -16,6 +16,8 @@ from routeaudit.words import count, percent, points
 
 
 def draw(metrics: EscalationMetrics) -> Chart:
+    if metrics.policy and not metrics.replayed:
+        raise NotDrawn("No hand-over can be replayed.")
     if not metrics.replayed:
         raise NotDrawn("A hand-over takes a stronger model's outcomes on the same tasks.")
     handover, target = metrics.replayed[0], metrics.settings.false_alarm_rate
