@@ -7,8 +7,8 @@ from routeaudit.errors import InputError, suggest
 from routeaudit.readers.fetch import fetch
 from routeaudit.readers.frames import FrameSource
 from routeaudit.readers.grid import ROW, read_grid
+from routeaudit.stats.groups import MIN_GROUPS
 from routeaudit.tables.columns import DTYPES, Column, Kind, header_key, parse, refuse
-from routeaudit.tables.tasks import MIN_GROUPS
 from routeaudit.words import listing
 
 

@@ -9,8 +9,8 @@ import polars as pl
 from routeaudit.arrays import Floats, Ints
 from routeaudit.policy.tasks import OF_THE_TASK, Tasks
 from routeaudit.stats.folds import group_folds
-from routeaudit.stats.groups import Groups
-from routeaudit.tables.tasks import MIN_GROUPS, REPOSITORY_IN_ID
+from routeaudit.stats.groups import MIN_GROUPS, Groups
+from routeaudit.tables.tasks import REPOSITORY_IN_ID
 from routeaudit.words import count
 
 # People who had seen the fix gave these labels, so no deployment has them.

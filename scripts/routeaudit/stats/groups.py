@@ -9,8 +9,10 @@ from scipy.special import stdtr, stdtrit
 
 from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.stats.normal import TAILS
-from routeaudit.tables.tasks import MIN_GROUPS as MIN_GROUPS
 from routeaudit.words import count, percent
+
+# Fewer groups than this can't show how groups differ.
+MIN_GROUPS = 5
 
 
 @dataclass(frozen=True)

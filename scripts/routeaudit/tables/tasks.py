@@ -5,9 +5,6 @@ from routeaudit.tables.columns import Column
 # A SWE-bench id, such as django__django-123, names its repository.
 REPOSITORY_IN_ID = r"^(.+__.+)-\d+$"
 
-# Fewer groups than this can't show how groups differ.
-MIN_GROUPS = 5
-
 TASK = Column(
     "task",
     "name",
