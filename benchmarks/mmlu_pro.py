@@ -94,7 +94,7 @@ def write_study() -> None:
     tasks.select("task", "text", "subject").write_parquet(FOLDER / "tasks.parquet")
     outcomes = everywhere.join(tasks, "task", "semi").drop("text", "subject", "key")
     outcomes.write_parquet(FOLDER / "outcomes.parquet")
-    study = "study: mmlu-pro\noutcomes: outcomes.parquet\ntasks: tasks.parquet\n"
+    study = f"study: mmlu-pro\noutcomes: {FOLDER}/outcomes.parquet\ntasks: {FOLDER}/tasks.parquet\n"
     (FOLDER / "study.yaml").write_text(study)
 
 

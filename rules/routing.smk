@@ -14,9 +14,7 @@ ROUTING_SETTINGS = {
     "settings": study.routing,
     "seed": study.seed,
 }
-ROUTING_FIGURES = (
-    "policy trade_offs cost_quality differences verifier gate regret solves capability coverage arms"
-)
+ROUTING_FIGURES = "policy trade_offs cost_quality differences verifier gate regret solves capability coverage arms"
 TEXT_FIGURES = "learning_curve transfer sweep sensitivity exploration"
 
 wire.add_part(
