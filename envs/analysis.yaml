@@ -31,6 +31,7 @@ dependencies:
       - fonttools==4.69.1
       - formulaic==1.2.2
       - fsspec==2026.9.0
+      - genai-prices==0.4.2
       - gitdb==4.0.12
       - gitpython==3.2.1
       - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'

@@ -49,6 +49,7 @@ dependencies:
       - formulaic==1.2.2
       - frozenlist==1.8.0
       - fsspec==2026.9.0
+      - genai-prices==0.4.2
       - ghapi==1.1.1
       - gitdb==4.0.12
       - gitpython==3.2.1

@@ -1,6 +1,5 @@
 # Money buys ledger records, never a rule's output, so deleting or forcing outputs costs nothing.
 
-from os import getpid
 from time import time_ns
 
 from routeaudit.collect.coding.experiment import CodingExperiment
@@ -44,6 +43,7 @@ if wire.live:
                 "workflow.jobs.preflight:preflight",
                 experiment=CODING,
                 outcomes=study.outcomes,
+                permit=wire.permit,
                 spends=True,
             ),
             # Every live run tries again whatever the last one left undone.
@@ -71,7 +71,7 @@ if wire.live:
             **wire.job(
                 "workflow.jobs.buy_challenge:buy_challenge",
                 experiment=CODING,
-                owner=getpid(),
+                permit=wire.permit,
                 spends=True,
             ),
         shell:
@@ -91,7 +91,7 @@ if wire.live:
             **wire.job(
                 "workflow.jobs.buy_until_decided:buy_until_decided",
                 experiment=CODING,
-                owner=getpid(),
+                permit=wire.permit,
                 workers=min(study.collect.batch, CORES),
                 spends=True,
             ),

@@ -1,7 +1,5 @@
 # Money buys ledger records, never a rule's output, so deleting or forcing outputs costs nothing.
 
-from os import getpid
-
 from routeaudit.collect.requirements import require_live
 from routeaudit.ledger.kinds import DELIBERATION as RUN_RECORDS
 from routeaudit.ledger.store import Ledger
@@ -33,7 +31,7 @@ if wire.live:
                 "workflow.jobs.buy_runs:buy_runs",
                 reads=study.deliberate.problems,
                 spends=True,
-                owner=getpid(),
+                permit=wire.permit,
                 experiment=EXPERIMENT | {"settings": study.deliberate},
                 study=study.study,
             ),

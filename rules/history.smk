@@ -1,5 +1,7 @@
 onstart:
     wire.lock()
+    if wire.live:
+        wire.start_buying()
 
 
 # Every first step depends on this mark, so all is rebuilt where Snakemake's records are gone.

@@ -1,7 +1,5 @@
 # LLM judges of the pairs of answers that the audit's own comparison leaves undecided.
 
-from os import getpid
-
 from routeaudit.collect.requirements import require_live
 from routeaudit.ledger.kinds import VERDICT
 from routeaudit.ledger.store import Ledger
@@ -26,7 +24,7 @@ if wire.live:
             **wire.job(
                 "workflow.jobs.buy_verdicts:buy_verdicts",
                 spends=True,
-                owner=getpid(),
+                permit=wire.permit,
                 settings=JUDGES,
                 registry=study.known_models,
                 study=study.study,

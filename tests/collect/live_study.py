@@ -13,6 +13,7 @@ from routeaudit.config.registry import Price
 from routeaudit.config.study import Study
 from routeaudit.files import read_json
 from routeaudit.ledger.journal import Journal
+from routeaudit.ledger.store import Ledger
 from routeaudit.llm.scripted import Answer
 from routeaudit.tables.toy import toys
 from routeaudit.workflow.jobs.buy_challenge import buy_challenge
@@ -77,6 +78,7 @@ class LiveStudy:
     @property
     def file(self) -> Path:
         study = {"registry": self.registry, "collect": self.collect} | self.extra
+        study = {name: settings for name, settings in study.items() if settings is not None}
         (self.folder / "s.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
         return self.folder / "s.yaml"
 
@@ -90,7 +92,7 @@ class LiveStudy:
 
     @property
     def journal(self):
-        return Journal(self.experiment.ledger.journal("s"))
+        return Journal(Ledger(Path(self.collect["ledger"])).journal("s"))
 
     def buy(self):
         """The paying jobs, one after another, in this process."""

@@ -15,7 +15,7 @@ from routeaudit.collect.client import Client
 from routeaudit.config.registry import Price, Registry
 from routeaudit.config.spending import Spending
 from routeaudit.files import files_under
-from routeaudit.ledger.journal import Forecast
+from routeaudit.ledger.journal import Forecast, Journal
 from routeaudit.llm.charge import charge_for
 from routeaudit.llm.faults import BudgetStop, ContextFull, Halt, ProviderFault
 from routeaudit.llm.scripted import Answer
@@ -143,12 +143,11 @@ def test_a_reply_taped_just_before_a_crash_is_charged_its_real_cost(connect, ser
     with connect() as client:
         ask(client)
     journal = client.ledger.journal("s")
-    reserved, charged = journal.read_text().splitlines(keepends=True)
-    journal.write_text(reserved + charged[:40])
+    journal.write_text(journal.read_text()[:-40])
+    assert Journal(journal).spent > server.bill
     with connect() as client:
-        assert client.budget.journal.spent > server.bill
-        assert ask(client).replayed
         assert client.budget.journal.spent == server.bill
+        assert ask(client).replayed
 
 
 @pytest.mark.parametrize("status", [429, 500, 503])

@@ -41,7 +41,10 @@ class Worker:
         with self._lock:
             command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
             pipe = subprocess.PIPE
-            child = self._child = self._child or subprocess.Popen(command, stdin=pipe, stdout=pipe)
+            # In a session of its own, or a signal to ours would pass for running out of time.
+            child = self._child = self._child or subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, start_new_session=True
+            )
             assert child.stdin and child.stdout
             try:
                 child.stdin.write(pickle.dumps(text))
@@ -64,7 +67,6 @@ def serve() -> None:
 
     symbolic.forbid_evaluation()
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(EOFError):
         while True:
             text = pickle.load(sys.stdin.buffer)

@@ -1,16 +1,15 @@
 """The metered client, through which every paid call goes."""
 
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Self
 
-import psutil
-
+from routeaudit.collect.interrupts import Permit, noting_signals
 from routeaudit.collect.lane_gate import LaneGate
 from routeaudit.collect.purchase import Purchase
-from routeaudit.collect.shortfall import spending
+from routeaudit.collect.shortfall import opened, recovered, spending
 from routeaudit.config.lanes import Overlay
 from routeaudit.config.registry import Offer, Registry
 from routeaudit.config.spending import Spending
@@ -18,14 +17,15 @@ from routeaudit.files import Json, digest
 from routeaudit.ledger.budget import Budget, file_lock, new_id
 from routeaudit.ledger.store import Ledger
 from routeaudit.llm.endpoint import Endpoint
-from routeaudit.llm.faults import STOPPED
-from routeaudit.llm.scripted import Responder, ScriptedServer, say_ok
+from routeaudit.llm.providers import Providers
+from routeaudit.llm.scripted import Responder, say_ok
 
 
 class Client(ExitStack):
     """A context manager, which threads may share. Only a live run may make one.
 
     Workers that are given the same `run` halt together. `script` answers for scripted providers.
+    A signal halts the run, and so does the end of the workflow's `permit`.
     """
 
     def __init__(
@@ -36,48 +36,46 @@ class Client(ExitStack):
         run: str | None = None,
         script: Responder = say_ok,
         overlay: Overlay | None = None,
+        permit: Path | None = None,
     ) -> None:
         super().__init__()
-        self.registry, self.settings, self._script = registry, settings, script
+        self.registry, self.settings = registry, settings
         self.ledger = Ledger(settings.ledger)
         self.budget = Budget(self.ledger, study, settings.cap, run or new_id())
         self.callback(self.budget.close)
         self.gate = LaneGate(overlay or Overlay(), self.budget, settings.request_timeout)
-        self._endpoints: dict[str, Endpoint] = {}
-        self._opening = threading.Lock()
+        self.providers = self.enter_context(Providers(registry, script))
+        self._permit = Permit(permit) if permit else None
+
+    def __enter__(self) -> Self:
+        signalled, permit = self.enter_context(noting_signals()), self._permit
+        self.budget.is_interrupted = lambda: signalled() or bool(permit and permit.is_revoked)
+        try:
+            self._open_budget()
+        except BaseException:
+            self.close()
+            raise
+        return self
 
     @contextmanager
     def purchase(self, kind: str, identity: Json, task: str | None = None) -> Iterator[Purchase]:
         """The sole right to buy one thing. Whoever comes second waits, then gets it for free."""
         key = digest(identity)
         with file_lock(self.ledger, f"{key[:2]}/{key}"):
-            yield Purchase(key, kind, task, self.budget, self.settings, self.endpoint, self.gate)
+            yield Purchase(key, kind, task, self.budget, self.settings, self.providers, self.gate)
 
-    def ending_with(self, owner: int | None) -> Self:
-        """Jobs outlive a workflow that is killed, so the run halts when that process ends."""
-
-        def watch(process: psutil.Process) -> None:
-            process.wait()
-            self.budget.halt(STOPPED)
-
-        if owner:
-            threading.Thread(target=watch, args=[psutil.Process(owner)], daemon=True).start()
-        return self
+    def endpoint(self, offer: Offer) -> Endpoint:
+        return self.providers.endpoint(offer)
 
     def print_spending(self) -> None:
         with self.budget.locked() as journal:
             print(spending(journal, self.budget.cap, self.budget.run), file=sys.stderr)
 
-    def endpoint(self, offer: Offer) -> Endpoint:
-        name = str(offer.model.provider)
-        with self._opening:
-            if name not in self._endpoints:
-                url = offer.provider.base_url or self._serve_script()
-                self._endpoints[name] = Endpoint(name, offer.provider, url)
-                self.callback(self._endpoints[name].close)
-            return self._endpoints[name]
-
-    def _serve_script(self) -> str:
-        models = self.registry.models.items()
-        prices = {model.id or name: model.price for name, model in models if model.price}
-        return self.enter_context(ScriptedServer(self._script, prices)).url
+    def _open_budget(self) -> None:
+        budget = self.budget
+        with budget.locked() as journal:
+            is_new, others = not journal.lines.count, self.ledger.journals()
+            if lost := budget.open():
+                print(recovered(journal, lost), file=sys.stderr)
+            elif is_new:
+                print(opened(self.ledger, budget.study, budget.cap, others), file=sys.stderr)

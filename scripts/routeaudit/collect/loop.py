@@ -11,7 +11,7 @@ from typing import Protocol
 
 from routeaudit.ledger.budget import POLL_SECONDS, Budget
 from routeaudit.ledger.journal import Forecast, Journal
-from routeaudit.llm.faults import STOPPED, BudgetStop, LanePaused, ProviderFault
+from routeaudit.llm.faults import STOPPED, BudgetStop, Halt, LanePaused, ProviderFault
 
 MAX_FAULTS_IN_A_ROW = 5
 RECENT_TASKS = 100
@@ -68,9 +68,9 @@ class BuyingLoop:
                     for worker in done:
                         worker.result()
             except BaseException:
-                # Ctrl-C reaches only this thread. The others stop at their next call.
+                # The other threads stop at their next call.
                 self.stopped = True
-                self._budget.halt(STOPPED)
+                self._budget.halt(Halt(*STOPPED))
                 raise
 
     def run_one(self, task: Task) -> None:

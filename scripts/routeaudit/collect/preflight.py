@@ -9,7 +9,6 @@ from routeaudit.files import Json
 from routeaudit.ledger.budget import new_id
 from routeaudit.ledger.journal import Forecast
 from routeaudit.llm.body import at
-from routeaudit.llm.charge import worst_case
 from routeaudit.llm.faults import Halt, LanePaused, ProviderFault
 from routeaudit.llm.reply import Reply
 from routeaudit.llm.serving import shifts_context
@@ -27,7 +26,8 @@ def check(
     """Raises Halt, or BudgetStop. `fields` gives what the real requests will add."""
     for offer in offers:  # All that is free comes before anything that is paid for.
         _check_serving(client, offer, prompt_budget)
-    worst = [worst_case(o.request | fields(o) | {"messages": PROBE}, o.price) for o in offers]
+    terms = client.providers.terms
+    worst = [terms(o).worst_case(o.request | fields(o) | {"messages": PROBE}) for o in offers]
     client.budget.require(Forecast(max(worst, default=0), measured=True))
     for offer in offers:
         _try(client, offer, PROBE, fields(offer))
@@ -54,7 +54,7 @@ def _try(client: Client, offer: Offer, messages: list[Json], fields: Json) -> Re
         with client.purchase("preflight", identity) as purchase:
             return purchase.ask(offer, messages, **fields)
     except ProviderFault as fault:
-        remedy = "Check its id, its settings and its provider's base_url."
+        remedy = "Check its id, its settings and its provider's `base_url` and `api`."
         raise Halt(f"model '{offer.name}'", f"a trial call failed: {fault}", remedy) from None
 
 

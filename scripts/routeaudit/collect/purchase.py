@@ -5,7 +5,6 @@ after a crash or a budget stop, a purchase plays its tape and pays only from whe
 """
 
 import math
-from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
@@ -18,15 +17,22 @@ from routeaudit.files import Json, digest
 from routeaudit.ledger.budget import Budget
 from routeaudit.ledger.journal import CallDetails
 from routeaudit.ledger.tape import Tape, TapedReply
-from routeaudit.llm.body import first_choice
-from routeaudit.llm.charge import REFUSED, WORST_CASE, Charge, most_input, worst_case
-from routeaudit.llm.endpoint import Endpoint, Response, TimedOut, Unsent
+from routeaudit.llm.charge import REFUSED, WORST_CASE, Charge, most_input
+from routeaudit.llm.dialects import DIALECTS
+from routeaudit.llm.endpoint import TimedOut, Unsent
 from routeaudit.llm.faults import Halt, Overdue, ProviderFault, Transient
+from routeaudit.llm.providers import Providers
+from routeaudit.llm.refusals import Response
 from routeaudit.llm.reply import Reply
 from routeaudit.llm.serving import truncation
+from routeaudit.llm.terms import Terms
+from routeaudit.llm.turns import without_carried
+from routeaudit.llm.usage import counts_reasoning_apart, usage_in
 from routeaudit.words import dollars
 
 _BACK_OFF = tenacity.wait_exponential_jitter(initial=1, max=60)
+# Some providers count a few tokens of their own on top of a full reply.
+LIMIT_SLACK = 16
 
 
 class Purchase:
@@ -39,40 +45,48 @@ class Purchase:
         task: str | None,
         budget: Budget,
         settings: Spending,
-        reach: Callable[[Offer], Endpoint],
+        providers: Providers,
         gate: LaneGate,
     ) -> None:
-        self._about = key, kind, task
-        self._budget, self._settings, self._reach, self._gate = budget, settings, reach, gate
+        self._key, self._kind, self._task, self._providers = key, kind, task, providers
+        self._budget, self._settings, self._gate = budget, settings, gate
         self._tape = Tape(budget.ledger.tape(key))
         self._last: tuple[list[Json], TapedReply] | None = None
         """The latest prompt that got a usable reply."""
 
     def ask(
-        self, offer: Offer, messages: list[Json], *, patience: float = math.inf, **fields: Any
+        self,
+        offer: Offer,
+        messages: list[Json],
+        *,
+        patience: float = math.inf,
+        goes_on: bool = False,
+        **fields: Any,
     ) -> Reply:
-        """One chat completion. `fields` go in the request, and `patience` is in seconds.
+        """One chat completion, in whichever dialect. `fields` go in the request.
 
+        `patience` is in seconds, and `goes_on` says whether the next request will continue this.
         Raises BudgetStop, LanePaused, Halt or a ProviderFault. Asking twice gives two samples.
         """
         request = offer.request | fields | {"messages": messages}
-        name = digest([offer.identity, request])
+        # What a reply carries follows from the tape, so it needn't tell requests apart.
+        name = digest([offer.identity, request | {"messages": [*map(without_carried, messages)]}])
         tries: list[TapedReply] = []
         while taped := self._tape.next_reply(name):
             tries.append(taped)
             self._budget.charge(taped.call, taped.charge)
-            if (choice := _usable(taped)) and not self._cut(taped, messages):
+            if (choice := taped.choice) and not self._cut(taped, messages):
                 return self._reply(tries, choice, messages, replayed=True)
 
         def attempt() -> Reply:
-            endpoint = self._reach(offer)
+            endpoint, terms = self._providers.endpoint(offer), self._providers.terms(offer)
             with self._gate.turn(offer, self._most_tokens(offer, request)) as observe:
-                taped, response = self._send(endpoint, offer, request, name, patience)
+                taped, response = self._send(terms, request, name, patience, goes_on)
                 tries.append(taped)
                 self._budget.charge(taped.call, taped.charge)
                 observe(taped)
             _check_price(offer, taped.charge.cost, taped.worst)
-            if not (choice := _usable(taped)):
+            if not (choice := taped.choice):
                 raise endpoint.fault(response)
             if sign := self._cut(taped, messages):
                 remedy = "Give it a larger context, with context shift off, then run again."
@@ -84,6 +98,7 @@ class Purchase:
                 retry=tenacity.retry_if_exception_type(Transient),
                 stop=tenacity.stop_after_attempt(self._settings.retries + 1),
                 wait=_wait,
+                sleep=self._budget.sleep,
                 reraise=True,
             )(attempt)
         except Halt as halt:
@@ -98,16 +113,31 @@ class Purchase:
         return self._tape.keep(name, value)
 
     def _send(
-        self, endpoint: Endpoint, offer: Offer, request: Json, name: str, patience: float
+        self, terms: Terms, request: Json, name: str, patience: float, goes_on: bool
     ) -> tuple[TapedReply, Response]:
-        context = endpoint.llama_context or offer.model.context
-        price = offer.price.model_dump(mode="json", exclude_none=True)
-        provider = str(offer.model.provider)
-        details = CallDetails(*self._about, offer.name, provider, price, offer.provider.scripted)
-        reserved = self._budget.reserve(worst_case(request, offer.price), details)
+        offer, endpoint = terms.offer, self._providers.endpoint(terms.offer)
+        context, body = endpoint.llama_context or offer.model.context, terms.body(request, goes_on)
+        details = CallDetails(
+            purchase=self._key,
+            kind=self._kind,
+            task=self._task,
+            model=offer.name,
+            provider=str(offer.model.provider),
+            price=terms.price.model_dump(mode="json", exclude_none=True),
+            simulated=offer.provider.scripted,
+        )
+        unbounded = offer.name in self._budget.journal.unbounded
+        reserved = self._budget.reserve(terms.worst_case(request, unbounded), details)
         try:
-            response = endpoint.post(request, min(patience, self._settings.request_timeout))
+            self._tape.add_call(reserved)
+        except Halt:
+            self._budget.charge(reserved.call, Charge(0.0, REFUSED))
+            raise
+        try:
+            timeout = min(patience, self._settings.request_timeout)
+            response = endpoint.post(DIALECTS[terms.api], body, timeout)
         except Unsent:
+            self._tape.withdraw(reserved.call)
             self._budget.charge(reserved.call, Charge(0.0, REFUSED))
             raise
         except BaseException as error:
@@ -120,15 +150,20 @@ class Purchase:
             call=reserved.call,
             worst=reserved.worst,
             model=offer.name,
-            provider=provider,
-            price=price,
+            provider=details.provider,
+            price=details.price,
             local=endpoint.local,
             context=context,
             seconds=response.seconds,
             status=response.status,
             body=response.body,
+            api=terms.api,
+            header_cost=response.header_cost,
         )
         self._tape.add_reply(taped)
+        is_past_limit = taped.charge.output_tokens > LIMIT_SLACK + request["max_tokens"]
+        if not unbounded and (is_past_limit or counts_reasoning_apart(usage_in(taped.body))):
+            self._budget.note("unbounded", model=offer.name)
         return taped, response
 
     def _cut(self, taped: TapedReply, messages: list[Json]) -> str | None:
@@ -161,21 +196,10 @@ class Purchase:
         return Reply(choice["message"], reason, own.seconds, charges, Price(**own.price), replayed)
 
 
-def _usable(taped: TapedReply) -> Json | None:
-    """A reply without token counts has no known cost, so no result may rest on it."""
-    metered = taped.status < 300 and taped.charge.has_tokens
-    if not (metered and (choice := first_choice(taped.body))):
-        return None
-    # A reply of no tokens, for no stated reason, is the provider's glitch and not the model's word.
-    said = any(choice["message"].get(part) for part in ("content", "tool_calls"))
-    stated = choice.get("finish_reason") in ("length", "content_filter")
-    return choice if said or stated or taped.charge.output_tokens else None
-
-
 def _check_price(offer: Offer, cost: float, worst: float) -> None:
     if cost > worst:
         problem = f"a call cost {dollars(cost)}, past its worst case of {dollars(worst)}"
-        remedy = "Correct its price, and check that the provider honours `max_tokens_field`."
+        remedy = "Correct its `price`, `max_reasoning_tokens` or its provider's `max_tokens_field`."
         raise Halt(f"registry, model '{offer.name}'", problem, remedy)
 
 

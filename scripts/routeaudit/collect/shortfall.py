@@ -1,8 +1,10 @@
 """Words for how far a stage's buying got."""
 
-from routeaudit.ledger.journal import Journal
+from pathlib import Path
+
+from routeaudit.ledger.journal import Call, Journal
 from routeaudit.ledger.store import Ledger
-from routeaudit.words import count, dollars
+from routeaudit.words import count, dollars, listing
 
 
 def spending(journal: Journal, cap: float, run: str | None = None) -> str:
@@ -10,6 +12,24 @@ def spending(journal: Journal, cap: float, run: str | None = None) -> str:
         run in journal.budget_stops
     )
     return f"The study has spent {dollars(journal.spent)} of {dollars(cap)}.{stopped}"
+
+
+def opened(ledger: Ledger, study: str, cap: float, others: list[Path]) -> str:
+    budget, root = f"a new budget of {dollars(cap)} for the study '{study}'", ledger.root.resolve()
+    if names := [f"'{path.stem}'" for path in others if path.stem != study]:
+        return f"Opening {budget} in {root}. What {listing(names, 3)} spent there doesn't count."
+    return f"Opening a new ledger in {root}, with {budget}."
+
+
+def recovered(journal: Journal, lost: list[Call]) -> str:
+    return (
+        f"{journal.lines.path} had lost {lost_calls(lost)}. With those entered again, from the "
+        f"tapes and records, the study has spent {dollars(journal.spent)}."
+    )
+
+
+def lost_calls(lost: list[Call]) -> str:
+    return f"{count(len(lost), 'call')} worth {dollars(sum(call.charge.cost for call in lost))}"
 
 
 def shortfall(

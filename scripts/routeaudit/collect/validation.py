@@ -2,24 +2,28 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from routeaudit.collect.coding import runs
-from routeaudit.collect.coding.runs import AgentRun
+from routeaudit.collect.coding.runs import AgentRun, Transcript
+from routeaudit.collect.shortfall import lost_calls
 from routeaudit.errors import InputError
 from routeaudit.files import digest
-from routeaudit.ledger.journal import Journal
+from routeaudit.ledger.journal import Journal, calls
 from routeaudit.ledger.kinds import RUN
+from routeaudit.ledger.recovery import discrepancies
 from routeaudit.ledger.store import Ledger, Record
 from routeaudit.ledger.tape import replies_on
+from routeaudit.llm.charge import Charge
 from routeaudit.words import count, dollars
 
 OPTIONAL = ["billed_cost", "channel", "latency", "probability"]
 # A cache can cut a bill tenfold where the registry has no price for it. More than that is a hole.
 LOWEST_RATIO, HIGHEST_RATIO = 0.05, 3
+_MEND = "The next live run works the spend out again, from the tapes and records."
 
 
 @dataclass
@@ -40,7 +44,10 @@ class Findings:
 
 
 def inspect(ledger: Ledger) -> Findings:
-    found = Findings()
+    found, charged = Findings(), dict[str, Charge]()
+    for path in ledger.journals():
+        with suppress(InputError):  # It is named below.
+            charged |= {reservation.call: charge for reservation, charge in calls(path)}
     for path in ledger.paths():
         found.records += 1
         with found.collecting():
@@ -48,17 +55,28 @@ def inspect(ledger: Ledger) -> Findings:
             if not _is_utc(record.created):
                 found.errors.append(f"{path}: its time is not in UTC")
             if path.parents[1].name == RUN:
-                _inspect_run(ledger, record, found)
+                _inspect_run(ledger, record, charged, found)
     for path in ledger.journals():
         with found.collecting():
-            if unknown := Journal(path).unknown:
-                calls, worst = count(len(unknown), "call"), dollars(sum(unknown))
-                found.warnings.append(f"{path}: {calls} of unknown cost, counted as {worst}")
+            journal = Journal(path)
+            if journal.gap:
+                found.errors.append(f"{path}: lines are missing before line {journal.gap}. {_MEND}")
+            if unknown := journal.unknown:
+                number, worst = count(len(unknown), "call"), dollars(sum(unknown))
+                found.warnings.append(f"{path}: {number} of unknown cost, counted as {worst}")
+    if not found.errors:
+        with found.collecting():
+            if lost := discrepancies(ledger).lost:
+                where = ledger.root / "journals"
+                found.errors.append(f"{where}: these lack {lost_calls(lost)}. {_MEND}")
     return found
 
 
-def _inspect_run(ledger: Ledger, record: Record, found: Findings) -> None:
+def _inspect_run(
+    ledger: Ledger, record: Record, charged: dict[str, Charge], found: Findings
+) -> None:
     run = AgentRun.of(record)
+    transcript = runs.read_transcript(ledger, record)
     found.runs += 1
     found.coverage.update(name for name in OPTIONAL if getattr(run, name) is not None)
     problems = [*run.violations()]
@@ -70,26 +88,32 @@ def _inspect_run(ledger: Ledger, record: Record, found: Findings) -> None:
         elif ratio > HIGHEST_RATIO:
             found.warnings.append(f"{record.path}: {gap}")
     found.errors += [f"{record.path}: {problem}" for problem in problems]
-    found.errors += [f"{record.path}: {problem}" for problem in _recomputed(ledger, record, run)]
+    found.errors += [
+        f"{record.path}: {problem}" for problem in _unanchored(record, run, transcript)
+    ]
+    anchors = {key: value for key, value in record.identity.items() if key != "limits"}
+    replies = replies_on(tape := ledger.tape(digest(anchors)))
+    if not replies.keys() >= {*transcript.calls}:
+        found.errors.append(f"{record.path}: some of its replies are missing from {tape}")
+    elif gaps := [*_gaps(run, (replies[call].charge for call in transcript.calls))]:
+        # A bill may be read better now than when it came. The journal has it as it was read then.
+        is_as_read = not any(_gaps(run, (charged[c] for c in transcript.calls if c in charged)))
+        (found.warnings if is_as_read else found.errors).extend(f"{record.path}: {g}" for g in gaps)
 
 
-def _recomputed(ledger: Ledger, record: Record, run: AgentRun) -> Iterator[str]:
-    """Each anchor and derived field, worked out again from the provider's raw replies."""
+def _unanchored(record: Record, run: AgentRun, transcript: Transcript) -> Iterator[str]:
     anchors = record.identity
     named = anchors["task"], anchors["model"]["name"], anchors["replicate"]
     if named != (run.task, run.model, run.replicate):
         yield "its cell is not the one that its anchors name"
-    transcript = runs.read_transcript(ledger, record)
     if run.patch and run.patch != digest(transcript.patch):
         yield "its patch is not the transcript's"
     if run.steps != len(transcript.steps):
         yield "its steps are not the transcript's"
-    tape = ledger.tape(digest({key: value for key, value in anchors.items() if key != "limits"}))
-    replies = replies_on(tape)
-    if not replies.keys() >= {*transcript.calls}:
-        yield f"some of its replies are missing from {tape}"
-        return
-    for name, value in runs.totals(replies[c].charge for c in transcript.calls)._asdict().items():
+
+
+def _gaps(run: AgentRun, charges: Iterable[Charge]) -> Iterator[str]:
+    for name, value in runs.totals(charges)._asdict().items():
         stated = getattr(run, name)
         if stated != value and not (
             stated and isinstance(value, float) and math.isclose(stated, value)

@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     JsonValue,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveInt,
     field_validator,
     model_validator,
@@ -21,7 +22,23 @@ from routeaudit.errors import InputError, suggest
 
 _KEY_FIELDS = "api_key apikey authorization headers extra_headers".split()
 # The client sets these, or they would lift the bound on what a call can cost.
-_OWN_FIELDS = "model models messages tools stream n best_of max_completion_tokens n_predict".split()
+_OWN_FIELDS = (
+    "model models messages input tools stream background n best_of max_completion_tokens "
+    "max_output_tokens n_predict previous_response_id conversation"
+).split()
+
+Api = Literal["chat", "responses", "messages"]
+
+
+class LongPrompts(Settings):
+    """The prices of a whole call whose prompt is long. The cache's rise with the input's."""
+
+    above: PositiveInt
+    """The most tokens of a prompt at the usual prices."""
+    input: NonNegativeFloat
+    """For the prompt."""
+    output: NonNegativeFloat
+    """For the reply."""
 
 
 class Price(Settings):
@@ -32,15 +49,28 @@ class Price(Settings):
     output: NonNegativeFloat
     """For the reply, reasoning included."""
     cache_read: NonNegativeFloat | None = None
-    """For input that the provider had cached. Unset, it costs the input price."""
+    """For input that the provider had cached. Unset: as published, or the input price."""
     cache_write: NonNegativeFloat | None = None
-    """For input that the provider writes to its cache. Unset, it costs the input price."""
+    """For input that the provider writes to its cache. Unset: likewise."""
+    long: LongPrompts | None = Field(None, exclude_if=lambda given: given is None)
+    """Where long prompts cost more. Unset: as published."""
     as_of: date | None = None
     """When these prices held."""
 
     @property
     def list_price(self) -> float:
         return self.input + self.output
+
+    def for_prompt(self, tokens: int) -> "Price":
+        """The prices of one call with a prompt of this length."""
+        if not self.long or tokens <= self.long.above:
+            return self
+        rise = self.long.input / (self.input or 1)
+        cache = {"cache_read": self.cache_read, "cache_write": self.cache_write}
+        rates = {name: rate and rate * rise for name, rate in cache.items()}
+        return self.model_copy(
+            update=rates | {"input": self.long.input, "output": self.long.output}
+        )
 
     def of(self, input_tokens: Any, output_tokens: Any, cached: Any = 0, written: Any = 0) -> Any:
         """USD for token counts, as numbers or columns. Cached and written are part of the input."""
@@ -52,14 +82,16 @@ class Price(Settings):
 
 
 class Provider(Settings):
-    """An OpenAI-compatible endpoint."""
+    """An endpoint that serves models."""
 
     base_url: str | None = None
-    """The address before `/chat/completions`."""
+    """The address before `/chat/completions`, `/responses` or `/messages`."""
+    api: Api | None = None
+    """Default: `chat`, but Anthropic gets `messages`, and OpenAI's reasoning models `responses`."""
     api_key_env: str | None = None
     """The environment variable that holds the key."""
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
-    """The provider's name for the limit on a reply. OpenAI's is `max_completion_tokens`."""
+    """What its chat completions call the limit on a reply."""
     scripted: bool = False
     """Its replies are simulated. With no `base_url`, each job serves them itself, on loopback."""
 
@@ -111,6 +143,10 @@ class Model(Settings):
     """Needed to collect. A model with no price is refused."""
     max_tokens: PositiveInt = 16384
     """The longest reply, reasoning included. An arm may set its own."""
+    max_reasoning_tokens: NonNegativeInt | None = None
+    """The most reasoning that `max_tokens` doesn't bound. Default: 131,072 where any escapes it."""
+    cache: bool = True
+    """Whether to mark what Claude is to cache. Other models cache unasked."""
     context: PositiveInt | None = None
     """The tokens that a local server holds, to check replies against. llama.cpp tells its own."""
     tool_calls: bool = True

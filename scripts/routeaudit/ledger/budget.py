@@ -1,22 +1,24 @@
 """One worker's access to a study's budget. Workers agree through the journal, under its lock."""
 
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
 from routeaudit.errors import InputError
-from routeaudit.ledger.journal import CallDetails, Forecast, Hold, Journal, Reservation
-from routeaudit.ledger.store import Ledger
+from routeaudit.ledger.journal import Call, CallDetails, Forecast, Hold, Journal, Reservation
+from routeaudit.ledger.recovery import discrepancies
+from routeaudit.ledger.store import MAKE_ROOM, Ledger, unwritable
 from routeaudit.llm.charge import Charge
-from routeaudit.llm.faults import BudgetStop, Halt
+from routeaudit.llm.faults import STOPPED, BudgetStop, Halt
 
 POLL_SECONDS = 0.1
+SPARE_BYTES, REPLY_BYTES = 4 * 2**20, 2**18
 
 
 def new_id() -> str:
@@ -34,15 +36,29 @@ class Budget:
     """Threads may share one. `run` names the invocation, whose workers all stop together."""
 
     def __init__(self, ledger: Ledger, study: str, cap: float, run: str) -> None:
-        self.ledger, self.cap, self.run, self._worker = ledger, cap, run, new_id()
+        self.ledger, self.study, self.cap, self.run = ledger, study, cap, run
+        self.is_interrupted: Callable[[], bool] = lambda: False
+        self._worker, self._halt = new_id(), list[Halt]()
         self._threads, self._lock = threading.RLock(), file_lock(ledger, f"study-{study}")
         self._alive = file_lock(ledger, f"worker-{self._worker}")
         try:
             self._alive.acquire()
         except OSError as error:
-            remedy = "Choose a folder that you can write to, on a file system with locks."
-            raise InputError(ledger.root, f"no ledger can be kept here ({error})", remedy) from None
+            raise unwritable(ledger.root, error) from None
         self.journal = Journal(ledger.journal(study))
+
+    def open(self) -> list[Call]:
+        """Before a run's first call: enter again what the journal has lost, and return that."""
+        with self.locked() as journal:
+            if self.run in journal.runs:
+                return []
+            found = discrepancies(self.ledger, self.study)
+            for reservation, _ in found.lost:
+                self.note("reserve", **vars(reservation) | {"recovered": True})
+            for reservation, charge in found.lost + found.unsettled:
+                self.charge(reservation.call, charge)
+            self.note("open", cap=self.cap)
+            return found.lost
 
     def close(self) -> None:
         self._alive.release()
@@ -56,8 +72,10 @@ class Budget:
             yield self.journal
 
     def note(self, event: str, **fields: Any) -> None:
+        """It needn't reach the disk at once, since each call's tape does."""
         with self.locked() as journal:
-            journal.lines.append(event, {"run": self.run} | fields)
+            place = {"run": self.run, "line": journal.lines.count + 1}
+            journal.lines.append(event, place | fields, durable=False)
             journal.catch_up()
 
     def reserve(self, worst: float, details: CallDetails) -> Reservation:
@@ -65,9 +83,10 @@ class Budget:
         while True:
             with self.locked() as journal:
                 self.check_halt()
+                self._check_room()
                 amount = worst * journal.markup(details.model)
                 if self.affords(amount):
-                    call, about = new_id(), asdict(details)
+                    call, about = new_id(), vars(details) | {"study": self.study}
                     self.note("reserve", call=call, worker=self._worker, worst=amount, **about)
                     return journal.open[call]
                 if not any(self._is_alive(other.worker) for other in journal.open.values()):
@@ -121,13 +140,35 @@ class Budget:
         return BudgetStop()
 
     def halt(self, halt: Halt) -> Halt:
-        self.note("halt", message=[str(part) for part in halt.args])
+        self._halt.append(halt)
+        # The journal itself may be what is wrong.
+        with suppress(InputError), self.locked() as journal:
+            if self.run not in journal.halts:
+                self.note("halt", message=[str(part) for part in halt.args])
         return halt
 
     def check_halt(self) -> None:
+        if self._halt:
+            raise Halt(*self._halt[0].args)
+        if self.is_interrupted():
+            raise self.halt(Halt(*STOPPED))
         with self.locked() as journal:
             if message := journal.halts.get(self.run):
                 raise Halt(*message)
+
+    def sleep(self, seconds: float) -> None:
+        """Until then, or until the run halts."""
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self.check_halt()
+            time.sleep(min(left, POLL_SECONDS))
+
+    def _check_room(self) -> None:
+        """A reply that can't be written down would be paid for twice."""
+        free = shutil.disk_usage(self.ledger.root).free
+        if free < SPARE_BYTES + REPLY_BYTES * len(self.journal.open):
+            problem = f"the disk is full, with {free / 2**20:.1f} MiB free"
+            raise self.halt(Halt(self.ledger.root, problem, MAKE_ROOM))
 
     def _is_alive(self, worker: str) -> bool:
         if worker == self._worker:

@@ -6,7 +6,7 @@ One that is never charged stays at its worst case, since the provider may have b
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,25 +22,28 @@ class Forecast:
     """Whether the cost comes from finished cells, and not from a guess."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CallDetails:
     """What a call is for, and whom it goes to."""
 
     purchase: str
-    kind: str
-    task: str | None
+    kind: str = ""
+    task: str | None = None
     model: str
     provider: str
-    price: Json
-    simulated: bool
+    price: Json = field(default_factory=dict)
+    simulated: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Reservation(CallDetails):
     call: str
-    worker: str
     worst: float
     time: str
+    worker: str = ""
+    study: str | None = None
+    recovered: bool = False
+    """Whether it was entered again, after the journal had lost it."""
 
 
 class Call(NamedTuple):
@@ -91,6 +94,13 @@ class Journal:
         """The cap that the step refused last would have fitted."""
         self.pauses: dict[tuple[str, str], str] = {}
         """Why a lane paused, by run and lane."""
+        self.unbounded: set[str] = set()
+        """The models whose reasoning was seen to escape `max_tokens`."""
+        self.runs: set[str] = set()
+        """Those that have checked the journal against the tapes."""
+        self.gap: int | None = None
+        """Since the last such check, the first line before which others are missing."""
+        self._unreserved: dict[str, Charge] = {}
         self._lost: list[float] = []
         self._billed: dict[str, float] = defaultdict(float)
         self._estimated: dict[str, float] = defaultdict(float)
@@ -99,7 +109,8 @@ class Journal:
     @property
     def spent(self) -> float:
         """The most that the study can have been billed."""
-        return self.charged + sum(call.worst for call in self.open.values())
+        unreserved = sum(charge.cost for charge in self._unreserved.values())
+        return self.charged + unreserved + sum(call.worst for call in self.open.values())
 
     @property
     def unknown(self) -> list[float]:
@@ -112,17 +123,29 @@ class Journal:
 
     def catch_up(self) -> None:
         for entry in self.lines.unread():
+            if entry.get("line", self.lines.count) != self.lines.count:
+                self.gap = self.gap or self.lines.count
             match entry["event"]:
+                case "open":
+                    self.runs.add(entry["run"])
+                    self.gap = None
+                case "reserve" if entry["call"] in self._unreserved:
+                    self._charge(typed(entry, Reservation), self._unreserved.pop(entry["call"]))
                 case "reserve":
                     self.open[entry["call"]] = typed(entry, Reservation)
-                case "charge":
+                case "charge" if entry["call"] in self.open:
                     self._charge(self.open.pop(entry["call"]), typed(entry, Charge))
+                case "charge":
+                    self._unreserved[entry["call"]] = typed(entry, Charge)
+                    self.gap = self.gap or self.lines.count
+                case "unbounded":
+                    self.unbounded.add(entry["model"])
                 case "hold":
                     self.holds[entry["task"]] = typed(entry, Hold)
                     self.ended.setdefault(entry["task"], False)
                 case "release":
                     self.holds.pop(entry["task"], None)
-                    self.ended[entry["task"]] |= entry["ended"]
+                    self.ended[entry["task"]] = self.ended.get(entry["task"]) or entry["ended"]
                 case "finish":
                     self.cell_costs[entry["model"], entry["arm"]].append(entry["cost"])
                     self.streaks[entry["run"]].clear()
@@ -153,11 +176,11 @@ class Journal:
 
 def calls(path: Path) -> Iterator[Call]:
     """Every call in a journal. One that was never charged comes at its worst case."""
-    unsettled: dict[str, Reservation] = {}
+    reservations, charges = [], {}
     for entry in JsonLines(path).unread():
         if entry["event"] == "reserve":
-            unsettled[entry["call"]] = typed(entry, Reservation)
+            reservations.append(typed(entry, Reservation))
         elif entry["event"] == "charge":
-            yield Call(unsettled.pop(entry["call"]), typed(entry, Charge))
-    for reservation in unsettled.values():
-        yield Call(reservation, Charge(reservation.worst, WORST_CASE))
+            charges[entry["call"]] = typed(entry, Charge)
+    for one in reservations:
+        yield Call(one, charges.get(one.call) or Charge(one.worst, WORST_CASE))

@@ -3,3 +3,6 @@
 RUN, TRANSCRIPT, GRADE, DIFFICULTY = "run", "transcript", "grade", "difficulty"
 DELIBERATION, VERDICT = "deliberation", "verdict"
 LANE_BILL = "lane_bill"
+
+# Those that state what they cost.
+PAID = (RUN, DIFFICULTY, DELIBERATION)

@@ -39,12 +39,13 @@ def calls_between(
     ledger: Ledger, start: datetime | None, end: datetime | None, provider: str | None
 ) -> Iterator[Call]:
     """Of every study, since a provider's bill doesn't tell them apart. The end is left out."""
-    for path in ledger.journals():
-        for call in calls(path):
-            sent = datetime.fromisoformat(call.reservation.time)
-            inside = (not start or start <= sent) and (not end or sent < end)
-            if inside and provider in (None, call.reservation.provider):
-                yield call
+    # A recovered call may be in several journals.
+    made = {call.reservation.call: call for path in ledger.journals() for call in calls(path)}
+    for call in made.values():
+        sent = datetime.fromisoformat(call.reservation.time)
+        inside = (not start or start <= sent) and (not end or sent < end)
+        if inside and provider in (None, call.reservation.provider):
+            yield call
 
 
 def reconcile(

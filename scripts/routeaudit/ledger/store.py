@@ -4,9 +4,11 @@ A record is named by a digest of what determines it, and is written once and nev
 Reading takes no lock and needs no library.
 """
 
+import errno
 import json
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,13 +16,31 @@ from uuid import uuid4
 
 from routeaudit.errors import InputError
 from routeaudit.files import Json, digest, files_under, read_json
+from routeaudit.llm.faults import Halt
 
 FORMAT = 1
 RESTORE = "Restore it from a copy: the ledger's files are never edited."
+MAKE_ROOM = "Make room, then run again. Nothing that was bought is lost."
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise unwritable(path, error) from None
+
+
+def unwritable(path: Path, error: OSError) -> Halt:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return Halt(path, f"the disk is full ({error.strerror})", MAKE_ROOM)
+    remedy = "Choose a folder that you can write to, on a file system with locks and hard links."
+    return Halt(path, f"no ledger can be kept here ({error.strerror})", remedy)
 
 
 def check_format(entry: object, where: object) -> None:
@@ -61,7 +81,9 @@ class Ledger:
         self.root = root.expanduser()
 
     def path(self, kind: str, identity: Json) -> Path:
-        key = digest(identity)
+        return self.path_of(kind, digest(identity))
+
+    def path_of(self, kind: str, key: str) -> Path:
         return self.root.joinpath("records", kind, key[:2], f"{key}.json")
 
     def get(self, kind: str, identity: Json) -> Record | None:
@@ -73,18 +95,17 @@ class Ledger:
         content = {"format": FORMAT, "kind": kind, "created": now(), "identity": identity}
         content["body"] = json.loads(json.dumps(body, allow_nan=False))
         path = self.path(kind, identity)
-        path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{uuid4().hex}.draft")
-        with draft.open("x", encoding="ascii") as file:
-            json.dump(content | {"sha256": digest(content)}, file)
-            file.flush()
-            os.fsync(file.fileno())
-        try:
-            os.link(draft, path)  # Atomic on NFS too, and unlike a rename it never replaces.
-        except FileExistsError:
-            pass
-        finally:
-            draft.unlink()
+        with writing_to(path):
+            try:
+                with draft.open("x", encoding="ascii") as file:
+                    file.write(json.dumps(content | {"sha256": digest(content)}))
+                    file.flush()
+                    os.fsync(file.fileno())
+                with suppress(FileExistsError):
+                    os.link(draft, path)  # Atomic on NFS too. Unlike a rename, it never replaces.
+            finally:
+                draft.unlink(missing_ok=True)
         return Record.read(path)
 
     def paths(self, kind: str = "*") -> list[Path]:
@@ -106,6 +127,9 @@ class Ledger:
 
     def tape(self, key: str) -> Path:
         return self.root / "tapes" / key[:2] / f"{key}.jsonl"
+
+    def tapes(self) -> list[Path]:
+        return sorted(self.root.glob("tapes/*/[!.]*.jsonl"))
 
     def meter(self, provider: str) -> Path:
         return self.root / "meters" / f"{digest(provider)[:16]}.jsonl"

@@ -1,14 +1,18 @@
 """The raw replies behind one purchase, and the values that its prompts were built from."""
 
 from collections import defaultdict, deque
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 
-from routeaudit.config.registry import Price
+from routeaudit.config.registry import Api, Price
 from routeaudit.files import Json
+from routeaudit.ledger.journal import Call, Reservation
 from routeaudit.ledger.lines import JsonLines, typed
-from routeaudit.llm.charge import Charge, charge_for
+from routeaudit.llm.body import parsed
+from routeaudit.llm.charge import REFUSED, WORST_CASE, Charge, charge_for
+from routeaudit.llm.dialects import DIALECTS
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,24 @@ class TapedReply:
     seconds: float
     status: int
     body: str
+    api: Api = "chat"
+    header_cost: float | None = None
 
     @cached_property
     def charge(self) -> Charge:
-        return charge_for(self.status, self.body, Price(**self.price), self.worst)
+        price = Price(**self.price)
+        return charge_for(self.status, self.body, price, self.worst, self.header_cost)
+
+    @cached_property
+    def choice(self) -> Json | None:
+        """None where it can't be used. Without token counts it has no known cost, so it can't."""
+        metered = self.status < 300 and self.charge.has_tokens
+        if not (metered and (choice := DIALECTS[self.api].choice(parsed(self.body)))):
+            return None
+        # No tokens, for no stated reason, is the provider's glitch and not the model's word.
+        said = any(choice["message"].get(part) for part in ("content", "tool_calls"))
+        stated = choice.get("finish_reason") in ("length", "content_filter")
+        return choice if said or stated or self.charge.output_tokens else None
 
 
 class Tape:
@@ -44,8 +62,15 @@ class Tape:
         waiting = self._unplayed[request]
         return typed(waiting.popleft(), TapedReply) if waiting else None
 
+    def add_call(self, reservation: Reservation) -> None:
+        """Before it is sent, so that it can be counted without the journal."""
+        self._add("sent", {"request": ""} | vars(reservation))
+
+    def withdraw(self, call: str) -> None:
+        self._add("unsent", {"request": "", "call": call})
+
     def add_reply(self, reply: TapedReply) -> None:
-        self._add("reply", asdict(reply))
+        self._add("reply", {field.name: getattr(reply, field.name) for field in fields(reply)})
 
     def keep(self, name: str, value: Json) -> Json:
         if self._unplayed[name]:
@@ -56,6 +81,20 @@ class Tape:
     def _add(self, event: str, entry: Json) -> None:
         self._lines.append(event, entry)
         deque(self._lines.unread(), maxlen=0)
+
+
+def calls_on(path: Path) -> Iterator[Call]:
+    """One that got no reply comes at its worst case."""
+    reservations, charges = {}, {}
+    for entry in JsonLines(path).unread():
+        if entry["event"] in ("sent", "reply") and entry["call"] not in reservations:
+            reservations[entry["call"]] = typed({"purchase": path.stem} | entry, Reservation)
+        if entry["event"] == "reply":
+            charges[entry["call"]] = typed(entry, TapedReply).charge
+        elif entry["event"] == "unsent":
+            charges[entry["call"]] = Charge(0.0, REFUSED)
+    for call, reservation in reservations.items():
+        yield Call(reservation, charges.get(call) or Charge(reservation.worst, WORST_CASE))
 
 
 def replies_on(path: Path) -> dict[str, TapedReply]:

@@ -11,14 +11,10 @@ def status_of(status: int, body: str) -> int:
     """A gateway that has sent 200 to keep the line open puts a later refusal's code in the body."""
     document = parsed(body)
     code = str(at(document, "error", "code"))
+    if at(document, "status") == "failed":  # The Responses API, whose codes are words.
+        code = "429" if "rate_limit" in code else "502" if "server" in code else "400"
     bare = not (at(document, "choices") or at(document, "usage"))
     return int(code) if status < 300 and bare and re.fullmatch(r"[45]\d\d", code) else status
-
-
-def first_choice(body: str) -> Json | None:
-    choice = at(parsed(body), "choices", 0)
-    usable = isinstance(at(choice, "message"), dict) and choice.get("finish_reason") != "error"
-    return choice if usable else None
 
 
 def error_message(body: str) -> str:
@@ -32,6 +28,11 @@ def parsed(body: str) -> Any:
         return json.loads(body, parse_constant=lambda name: None)
     except ValueError:
         return None
+
+
+def objects_at(value: Any, *steps: str | int) -> list[Json]:
+    items = at(value, *steps)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 def at(value: Any, *steps: str | int) -> Any:

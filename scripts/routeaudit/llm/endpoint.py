@@ -5,7 +5,6 @@ import os
 import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 
@@ -13,20 +12,15 @@ import httpx
 
 from routeaudit.config.registry import Provider
 from routeaudit.files import Json
-from routeaudit.llm.body import error_message, status_of
-from routeaudit.llm.faults import ContextFull, Halt, ProviderFault, Transient
+from routeaudit.llm.dialects import Dialect, chat
+from routeaudit.llm.faults import Halt, ProviderFault, Transient
+from routeaudit.llm.refusals import Response, fault_of
 from routeaudit.llm.serving import is_local
+from routeaudit.llm.usage import amount
 
 CONNECT_SECONDS = 15
 # Anything shorter is a placeholder for a local server, and may be a word that replies use.
 _SHORTEST_SECRET = 8
-_NO_BALANCE = re.compile(r"insufficient[_ ](quota|balance|credits)|credit balance is too low", re.I)
-_CONTEXT_FULL = re.compile(
-    r"context[_ ](length|size|window)|(prompt|input) is too long|maximum prompt length"
-    r"|input token count.*exceeds",
-    re.I,
-)
-_MAX_WAIT_SECONDS = 600
 
 
 class Unsent(Transient):
@@ -37,21 +31,12 @@ class TimedOut(Transient):
     """The reply took too long. It may have been billed."""
 
 
-@dataclass(frozen=True)
-class Response:
-    status: int
-    body: str
-    seconds: float
-    retry_after: float
-
-
 class Endpoint:
     def __init__(self, name: str, provider: Provider, url: str) -> None:
         self.where, self.url, self._provider = f"provider '{name}'", url.rstrip("/"), provider
         self.local = is_local(url)
         self._key = self._read_key(provider.api_key_env) if provider.api_key_env else ""
         headers = {"Content-Type": "application/json"}
-        headers |= {"Authorization": f"Bearer {self._key}"} if self._key else {}
         # A proxy from the environment is for the way out, and would see a plain request's key.
         plain_and_local = self.local and url.startswith("http:")
         self._http = httpx.Client(headers=headers, trust_env=not plain_and_local)
@@ -66,13 +51,14 @@ class Endpoint:
     def close(self) -> None:
         self._http.close()
 
-    def post(self, request: Json, timeout: float) -> Response:
-        fields = dict(request)
-        fields[self._provider.max_tokens_field] = fields.pop("max_tokens")
-        url, start, body = f"{self.url}/chat/completions", time.monotonic(), bytearray()
+    def post(self, dialect: Dialect, fields: Json, timeout: float) -> Response:
+        url, start, body = f"{self.url}/{dialect.path}", time.monotonic(), bytearray()
+        sent, headers = json.dumps(fields), dialect.headers(self._key)
         limits = httpx.Timeout(timeout, connect=CONNECT_SECONDS)
         try:
-            with self._http.stream("POST", url, content=json.dumps(fields), timeout=limits) as got:
+            with self._http.stream(
+                "POST", url, content=sent, headers=headers, timeout=limits
+            ) as got:
                 # Providers pad a slow reply with blanks, which would hold off a read time-out.
                 for chunk in got.iter_bytes():
                     body += chunk
@@ -86,7 +72,8 @@ class Endpoint:
             raise Transient(f"the reply broke off ({type(error).__name__})") from None
         text = self._redacted(body.decode(errors="replace"))
         wait = _seconds_until(got.headers.get("Retry-After", "0"))
-        return Response(got.status_code, text, time.monotonic() - start, wait)
+        cost = amount(got.headers.get("x-litellm-response-cost"))
+        return Response(got.status_code, text, time.monotonic() - start, wait, cost)
 
     def _redacted(self, text: str) -> str:
         if len(self._key) < _SHORTEST_SECRET:
@@ -94,21 +81,7 @@ class Endpoint:
         return text.replace(self._key, "[key]").replace(self._key.replace("/", r"\/"), "[key]")
 
     def fault(self, response: Response) -> Halt | ProviderFault:
-        """What a reply that can't be used means for the caller."""
-        status = status_of(response.status, response.body)
-        said = f"HTTP {status}: {error_message(response.body)}"
-        if status == 401:
-            remedy = f"Check {self._provider.api_key_env or 'api_key_env'}, then run again."
-            return Halt(self.where, f"the key was refused ({said})", remedy)
-        if status == 402 or (status >= 400 and _NO_BALANCE.search(response.body)):
-            return Halt(self.where, f"there is no balance ({said})", "Top up, then run again.")
-        if status in (400, 413) and _CONTEXT_FULL.search(response.body):
-            return ContextFull(said)
-        if status < 300:
-            return Transient(f"a reply had no message or no token counts ({said})")
-        if (status in (408, 429) or status >= 500) and response.retry_after <= _MAX_WAIT_SECONDS:
-            return Transient(said, response.retry_after)
-        return ProviderFault(said)
+        return fault_of(response, self.where, self._provider.api_key_env)
 
     @cached_property
     def llama_context(self) -> int | None:
@@ -116,7 +89,8 @@ class Endpoint:
         if self.local and not self._provider.scripted:
             with suppress(httpx.HTTPError, ValueError, LookupError, TypeError):
                 url = f"{self.url.removesuffix('/v1')}/props"
-                properties = self._http.get(url, timeout=CONNECT_SECONDS).json()
+                headers = chat.headers(self._key)
+                properties = self._http.get(url, headers=headers, timeout=CONNECT_SECONDS).json()
                 return int(properties["default_generation_settings"]["n_ctx"]) or None
         return None
 

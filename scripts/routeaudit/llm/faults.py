@@ -35,4 +35,4 @@ class Overdue(ProviderFault):
     """A call outlasted all the time that its caller had left."""
 
 
-STOPPED = Halt("--live", "the run was stopped", "Run it again to resume.")
+STOPPED = "--live", "the run was stopped", "Every reply is kept: run it again to resume."

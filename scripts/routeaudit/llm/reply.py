@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from routeaudit.config.registry import Price
 from routeaudit.files import Json
-from routeaudit.llm.body import at
 from routeaudit.llm.charge import Charge
+from routeaudit.llm.turns import CARRIED, text_of
+
+_ECHOED = [*"content tool_calls reasoning_content reasoning_details extra_content".split(), CARRIED]
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,13 @@ class Reply:
 
     @property
     def text(self) -> str:
-        content = self.message.get("content")
-        if isinstance(content, list):
-            return "".join(str(at(part, "text") or "") for part in content)
-        return content if isinstance(content, str) else ""
+        return text_of(self.message)
+
+    @property
+    def turn(self) -> Json:
+        """What stands for it in the next request, with the reasoning that providers want back."""
+        echoed = {name: self.message[name] for name in _ECHOED if self.message.get(name)}
+        return {"role": "assistant", "content": "", **echoed}
 
     @property
     def cost(self) -> float:

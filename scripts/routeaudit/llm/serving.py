@@ -8,12 +8,13 @@ import psutil
 
 from routeaudit.files import Json
 from routeaudit.llm.charge import Charge
+from routeaudit.llm.turns import CARRIED, text_of
 
 _LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 # A token never spans two words in common tokenizers. The slack is for the others.
 _FEWEST_TOKENS_PER_WORD = 0.6
 _USUAL_CHARACTERS_PER_TOKEN = 3
-_REASONING = ("reasoning", "reasoning_content", "reasoning_details")
+_REASONING = ("reasoning", "reasoning_content", "reasoning_details", CARRIED)
 
 
 def is_local(url: str) -> bool:
@@ -55,14 +56,32 @@ def truncation(
     earlier = before.input_tokens if before else 0
     if before and (read, written) == (earlier, before.output_tokens):
         return None  # A stub or a simple gateway, which gives every reply the same counts.
-    contents = [message.get("content") for message in messages]
-    words = sum(len(text.split()) for text in contents if isinstance(text, str))
-    # A chat template may leave out earlier reasoning, and so rightly shorten a prompt.
-    reasons = any(message.get(field) for message in messages for field in _REASONING)
-    if reasons or any("</think>" in str(text) for text in contents):
-        return None
+    visible = [_visible(message) for message in messages]
+    words = sum(len(message["content"].split()) for message in visible)
     if read < words * _FEWEST_TOKENS_PER_WORD:
         return f"it read {read:,} tokens of a prompt of {words:,} words"
-    if read <= earlier and read < len(str(messages)) / _USUAL_CHARACTERS_PER_TOKEN:
+    has_shrunk = read <= earlier - _droppable(messages)
+    if has_shrunk and read < len(str(visible)) / _USUAL_CHARACTERS_PER_TOKEN:
         return f"a conversation grew, yet its prompt went from {earlier:,} tokens to {read:,}"
     return None
+
+
+def _visible(message: Json) -> Json:
+    """Without its reasoning, which a chat template may leave out."""
+    text = text_of(message).rpartition("</think>")[2]
+    return {name: value for name, value in message.items() if name not in _REASONING} | {
+        "content": text
+    }
+
+
+def _droppable(messages: list[Json]) -> int:
+    """The most tokens of reasoning that the last prompt may have had, and this one rightly lacks.
+
+    Templates keep the reasoning since the user last spoke, if any.
+    """
+    roles = [message["role"] for message in messages]
+    reply = max((place for place, role in enumerate(roles) if role == "assistant"), default=0)
+    if "user" not in roles[reply:]:
+        return 0
+    start = max((place for place in range(reply) if roles[place] == "user"), default=0)
+    return sum(len(str(m).encode()) - len(str(_visible(m)).encode()) for m in messages[start:reply])

@@ -43,6 +43,10 @@ class Rate(NamedTuple):
             return cls.counted(*counts(setting))
         return cls(*[setting or 0.0] * 3)
 
+    def stretched(self, factor: Floats) -> "Rate":
+        low, high = (np.clip(self.value + (end - self.value) * factor, 0, 1) for end in self[1:])
+        return Rate(self.value, low, high)
+
 
 _UNSEEN = Rate(0.5, 0.0, 1.0)
 
@@ -70,7 +74,10 @@ class Check:
     @cached_property
     def extremes(self) -> list[Floats]:
         """The same with either rate at either end of its interval. Empty where none is used."""
-        accept, reject = self.false_accept, self.false_reject
+        # The recorded attempts err just as the rates from them do, so the two errors add up.
+        unrecorded = self.uses_rates.sum(axis=0) / self.matrix.attempts.sum(axis=0).clip(1)
+        stretch = np.sqrt(2 / np.where(unrecorded > 0, unrecorded, 1) - 1)
+        accept, reject = (r.stretched(stretch) for r in (self.false_accept, self.false_reject))
         ends = [(end, reject.value) for end in accept[1:]] + [(accept.value, e) for e in reject[1:]]
         if all(np.array_equal(rate.low, rate.high) for rate in (accept, reject)):
             return []

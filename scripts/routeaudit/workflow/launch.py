@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
+from signal import Signals
 from typing import Any
 
 from snakemake.cli import args_to_api, get_profile_dir, parse_args, parse_config
@@ -19,8 +20,9 @@ from tqdm import tqdm
 
 from routeaudit.errors import InputError
 from routeaudit.files import HOME
+from routeaudit.llm.faults import STOPPED
 from routeaudit.workflow.job import ERROR_PREFIX
-from routeaudit.workflow.wiring import open_study, study_file_of
+from routeaudit.workflow.wiring import GRANTS, open_study, study_file_of
 
 _WRAPPED_INPUT_ERROR = re.compile(
     r"(?:InputError in file .*:\n|InputFunctionException (?s:.*?)\n +InputError: )(.*)"
@@ -33,6 +35,8 @@ class Execution:
 
     succeeded: bool = False
     user_fault: bool = False
+    signal: Signals | None = None
+    """The one that stopped a live run."""
     jobs: list[Any] = field(default_factory=list)
     failed_logs: set[Path] = field(default_factory=set)
     errors: list[str] = field(default_factory=list)
@@ -72,6 +76,10 @@ class Execution:
 
     def report_failure(self) -> int:
         """Print each distinct fault once, and return the exit code."""
+        if self.signal:
+            with contextlib.suppress(OSError):  # After SIGHUP there may be no terminal.
+                print(f"Stopped by {self.signal.name}. {STOPPED[-1]}", file=sys.stderr)
+            return 128 + self.signal
         messages, exit_code = [], InputError.exit_code if self.failed_logs or self.user_fault else 1
         for log in sorted(self.failed_logs):
             if not (message := _explanation(log)):
@@ -139,6 +147,9 @@ class Launch:
             sys.argv[1:] = self._argv  # The workflow reads it to tell whether it is being archived.
             execution.succeeded = args_to_api(self.options, self._parser)
         logger.removeFilter(execution)
+        while GRANTS:
+            (grant := GRANTS.pop()).close()
+            execution.signal = grant.signal
         return execution
 
 

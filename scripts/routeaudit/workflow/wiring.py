@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 from pydantic_core import to_json, to_jsonable_python
@@ -19,9 +19,15 @@ from routeaudit.workflow.archive import attachments
 from routeaudit.workflow.code import code_digest
 from routeaudit.workflow.ledger_state import FOLDER_ENDING, LedgerState
 
+if TYPE_CHECKING:
+    from routeaudit.collect.interrupts import Grant
+
 DEMO = HOME / "config" / "demo.yaml"
-RUN_JOB = "{params.command} {log:q}"
+# With `exec`, a signal to the job reaches Python, and no shell dies of it first.
+RUN_JOB = "exec {params.command} {log:q}"
 SHORT = 16
+# The launcher reads these, to tell a run that was stopped from one that failed.
+GRANTS: list["Grant"] = []
 
 
 def study_file_of(path: Path) -> Path:
@@ -128,6 +134,18 @@ class Wiring:
             problem = "another run is building this study"
             raise InputError(self.study.results, problem, "Wait for it, or stop it.") from None
 
+    def start_buying(self) -> None:
+        """From here until a signal comes or the workflow ends, its jobs may spend."""
+        from routeaudit.collect.interrupts import Grant
+        from routeaudit.workflow.budgets import refuse_a_second_budget
+
+        refuse_a_second_budget(self.study, self.study_file)
+        GRANTS.append(Grant(self.permit))
+
+    @property
+    def permit(self) -> Path:
+        return history_marker(self.study).with_suffix(".permit")
+
     def log(self, name: str) -> Path:
         return self.study.results / "logs" / f"{name}.log"
 
@@ -161,7 +179,6 @@ class Wiring:
         *,
         reads: Iterable[Source] = (),
         spends: bool = False,
-        owner: int | None = None,
         imports: Iterable[str] | Callable[[Any], Iterable[str]] = (),
         **arguments: Any,
     ) -> dict[str, Any]:
@@ -170,8 +187,7 @@ class Wiring:
         The function gets `arguments`, the rule's wildcards and its named inputs and outputs, all
         as keywords. The job reruns when its code, its arguments or the content that it `reads`
         change. `imports` names any modules that the function loads by name. A job that `spends`
-        exists only in live runs, so it is no part of the recipe of the results. The process id of
-        its `owner` is passed on like an argument, but is no reason to rerun.
+        exists only in live runs, so it is no part of the recipe of the results.
         """
         module = f"routeaudit.{function.partition(':')[0]}"
         given, reads = to_jsonable_python(arguments), [*reads]
@@ -184,7 +200,6 @@ class Wiring:
 
         def command(wildcards: Any, input: Any, output: Any) -> str:
             keywords = given | dict([*wildcards.items(), *input.items(), *output.items()])
-            keywords |= {"owner": owner} if owner else {}
             call = [f"routeaudit.{function}", to_json(keywords).decode()]
             return shlex.join([python, "-P", "-m", "routeaudit.workflow.job", *call])
 

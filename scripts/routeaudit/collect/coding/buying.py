@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from statistics import fmean
 
 from routeaudit.collect.client import Client
@@ -42,10 +43,9 @@ REASONS = {
 }
 
 
-def client_for(experiment: CodingExperiment, run: str, owner: int | None = None) -> Client:
+def client_for(experiment: CodingExperiment, run: str, permit: Path | None = None) -> Client:
     registry, settings = experiment.registry, experiment.settings
-    client = Client(registry, settings, experiment.study, run, respond, experiment.overlay)
-    return client.ending_with(owner)
+    return Client(registry, settings, experiment.study, run, respond, experiment.overlay, permit)
 
 
 class ChallengeTask(Task):

@@ -14,9 +14,6 @@ from routeaudit.files import Json
 from routeaudit.llm.body import at
 from routeaudit.llm.reply import Reply
 
-# Reasoning models must be sent their own reasoning back, or they refuse the next tool result.
-_ECHOED = "content tool_calls reasoning_content reasoning_details extra_content".split()
-
 
 def request_fields(offer: Offer) -> Json:
     return {"tools": [actions_toolcall.BASH_TOOL]} if offer.model.tool_calls else {}
@@ -32,7 +29,9 @@ class MeteredModel:
     def query(self, messages: list[Json], **_: Any) -> Json:
         sent = [{k: v for k, v in message.items() if k != "extra"} for message in messages]
         fields = request_fields(self._offer)
-        reply = self._purchase.ask(self._offer, sent, patience=self._patience(), **fields)
+        reply = self._purchase.ask(
+            self._offer, sent, patience=self._patience(), goes_on=True, **fields
+        )
         self.replies.append(reply)
         tokens = totals(reply.charges.values())
         usage = {
@@ -49,8 +48,7 @@ class MeteredModel:
                 "response": {"usage": usage, "choices": [choice]}
             }
             raise
-        echoed = {name: reply.message[name] for name in _ECHOED if reply.message.get(name)}
-        return {"role": "assistant", "content": "", **echoed, "extra": extra | {"actions": actions}}
+        return reply.turn | {"extra": extra | {"actions": actions}}
 
     def _actions(self, reply: Reply) -> list[Json]:
         errors: Json = {

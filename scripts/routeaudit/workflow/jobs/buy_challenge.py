@@ -10,9 +10,9 @@ from routeaudit.tables.challenge_files import load_challenge
 
 
 def buy_challenge(
-    experiment: CodingExperiment, task: str, run_id: Path, done: Path, owner: int | None = None
+    experiment: CodingExperiment, task: str, run_id: Path, done: Path, permit: Path | None = None
 ) -> None:
     challenge = load_challenge(experiment.settings.challenges, task)
-    with client_for(experiment, run_id.read_text(encoding="ascii"), owner) as client:
+    with client_for(experiment, run_id.read_text(encoding="ascii"), permit) as client:
         BuyingLoop(client.budget, RUN).run_one(ChallengeTask(experiment, client, challenge))
     done.touch()

@@ -10,10 +10,10 @@ from routeaudit.ledger.kinds import DELIBERATION
 from routeaudit.workflow.ledger_state import write_state
 
 
-def buy_runs(experiment: Experiment, study: str, state: Path, owner: int | None = None) -> None:
+def buy_runs(experiment: Experiment, study: str, state: Path, permit: Path | None = None) -> None:
     script = ScriptedAgents(experiment.problems)
-    client = Client(experiment.registry, experiment.settings, study, script=script)
-    with client.ending_with(owner):
+    client = Client(experiment.registry, experiment.settings, study, script=script, permit=permit)
+    with client:
         buy_trials(experiment, client)
         client.print_spending()
     complete = not any(map(experiment.missing, experiment.stages))

@@ -8,8 +8,8 @@ from routeaudit.collect.until_decided.batches import buy_batches
 
 
 def buy_until_decided(
-    experiment: CodingExperiment, workers: int, run_id: Path, done: Path, owner: int | None = None
+    experiment: CodingExperiment, workers: int, run_id: Path, done: Path, permit: Path | None = None
 ) -> None:
-    with client_for(experiment, run_id.read_text(encoding="ascii"), owner) as client:
+    with client_for(experiment, run_id.read_text(encoding="ascii"), permit) as client:
         buy_batches(experiment, client, workers)
     done.touch()

@@ -19,10 +19,10 @@ def buy_verdicts(
     registry: Registry,
     study: str,
     state: Path,
-    owner: int | None = None,
+    permit: Path | None = None,
 ) -> None:
     questions = questions_on(pl.read_parquet(undecided), settings, registry)
-    with Client(registry, settings, study).ending_with(owner) as client:
+    with Client(registry, settings, study, permit=permit) as client:
         ask_judges(questions, settings, client)
         client.print_spending()
     complete = not unanswered(questions, client.ledger)

@@ -10,12 +10,14 @@ from routeaudit.errors import InputError
 from routeaudit.ledger.budget import new_id
 
 
-def preflight(experiment: CodingExperiment, outcomes: list[Source], run_id: Path) -> None:
+def preflight(
+    experiment: CodingExperiment, outcomes: list[Source], run_id: Path, permit: Path | None = None
+) -> None:
     progress, run = Progress(experiment), new_id()
     check_setup(progress)
     if outcomes:
         _refuse_overlap(progress, outcomes)
-    check_models(progress, run)
+    check_models(progress, run, permit)
     run_id.write_text(run, encoding="ascii")
 
 

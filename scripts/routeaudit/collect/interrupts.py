@@ -1,0 +1,90 @@
+"""How a signal, to a job or to its workflow, ends the buying after the calls in flight."""
+
+import fcntl
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import FrameType
+from uuid import uuid4
+
+# Those that end a process by default, and that people and schedulers send.
+SIGNALS = [
+    getattr(signal, f"SIG{name}") for name in "INT TERM HUP QUIT USR1 USR2 ALRM XCPU".split()
+]
+
+
+def heeded_signals() -> list[signal.Signals]:
+    """Not one that is ignored, as under nohup. Only the main thread can have any."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    return [number for number in SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]
+
+
+@contextmanager
+def noting_signals() -> Iterator[Callable[[], bool]]:
+    """Yields whether any has come. A second Ctrl-C ends the process, and its calls in flight."""
+    times: list[float] = []
+
+    def note(number: int, frame: FrameType | None) -> None:
+        times.append(time.monotonic())
+        if number == signal.SIGINT and times[-1] - times[0] > 1:
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
+    before = {number: signal.signal(number, note) for number in heeded_signals()}
+    try:
+        yield lambda: bool(times)
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class Grant:
+    """A workflow's leave for its jobs to buy: a lock, which ends with the process, on any node."""
+
+    def __init__(self, path: Path) -> None:
+        self.signal: signal.Signals | None = None
+        self._file = path.open("a", encoding="ascii")
+        fcntl.flock(self._file, fcntl.LOCK_EX)
+        self._file.truncate(0)
+        print(uuid4().hex, file=self._file, flush=True)
+        self._handlers = {number: signal.signal(number, self._end) for number in heeded_signals()}
+
+    def _end(self, number: int, frame: FrameType | None) -> None:
+        self.signal = self.signal or signal.Signals(number)
+        self._file.close()
+        # Snakemake takes SIGTERM as: wait for the jobs that run, and start no more.
+        handler = self._handlers.get(signal.SIGINT if number == signal.SIGINT else signal.SIGTERM)
+        if callable(handler):
+            handler(number, frame)
+
+    def close(self) -> None:
+        self._file.close()
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+
+
+class Permit:
+    """A job's view of the grant. A later workflow's grant is not the one that it started under."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._grant = self._current()
+
+    @property
+    def is_revoked(self) -> bool:
+        return not self._grant or self._current() != self._grant
+
+    def _current(self) -> bytes | None:
+        try:
+            with self._path.open("rb") as file:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    return file.read()
+        except FileNotFoundError:
+            pass
+        return None

@@ -1,0 +1,83 @@
+"""Setting the journals against the tapes and records, which show every call a second time."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from routeaudit.files import digest
+from routeaudit.ledger.journal import Call, Reservation, calls
+from routeaudit.ledger.kinds import DELIBERATION, PAID
+from routeaudit.ledger.store import Ledger, Record
+from routeaudit.ledger.tape import calls_on
+from routeaudit.llm.body import at
+from routeaudit.llm.charge import Charge
+
+
+@dataclass(frozen=True)
+class Discrepancies:
+    lost: list[Call]
+    """The calls that their study's journal lacks. Where the study isn't known, any journal."""
+    unsettled: list[Call]
+    """Those that a journal has at their worst case, though their tape has the reply."""
+
+
+def discrepancies(ledger: Ledger, study: str | None = None) -> Discrepancies:
+    """For one study, or for all. A lost call of no known study counts against every one."""
+    # The tapes are read first, since a call is in its journal before it is on its tape.
+    tapes = {path.stem: [*calls_on(path)] for path in ledger.tapes()}
+    untaped = [*_untaped(ledger, {*tapes})]
+    entered = {
+        call.reservation.call: call
+        for path in ledger.journals()
+        for call in calls(path)
+        if not call.reservation.recovered or study in (None, path.stem)
+    }
+    found = Discrepancies([], [])
+    for call in (call for tape in tapes.values() for call in tape):
+        if not (known := entered.get(call.reservation.call)):
+            found.lost.append(_with_study(call, ledger))
+        elif call.charge.is_known and not known.charge.is_known:
+            found.unsettled.append(call)
+    spent: Counter[str] = Counter()
+    for reservation, charge in [*entered.values(), *found.lost]:
+        spent.update({reservation.purchase: charge.cost, reservation.kind: charge.cost})
+    for reservation, charge in untaped:
+        # A deliberation's arms share their calls, so only the loss of all of them shows.
+        is_shared = reservation.kind == DELIBERATION and reservation.call not in entered
+        counted = spent[reservation.purchase] or (
+            charge.cost if is_shared and spent[DELIBERATION] else 0
+        )
+        if (rest := charge.cost - counted) > 1e-9:
+            found.lost.append(Call(reservation, replace(charge, cost=rest)))
+    lost = [call for call in found.lost if not study or call.reservation.study in (None, study)]
+    return Discrepancies(lost, found.unsettled)
+
+
+def _with_study(call: Call, ledger: Ledger) -> Call:
+    """A tape that doesn't name its study may have led to a record that does."""
+    reservation = call.reservation
+    for kind in PAID if reservation.study is None else ():
+        if (path := ledger.path_of(kind, reservation.purchase)).exists():
+            reservation = replace(reservation, kind=kind, study=Record.read(path).body.get("study"))
+    return Call(reservation, call.charge)
+
+
+def _untaped(ledger: Ledger, tapes: set[str]) -> Iterator[Call]:
+    """As one call, each record whose tape may be gone."""
+    for kind in PAID:
+        for record in (Record.read(path) for path in ledger.paths(kind) if path.stem not in tapes):
+            body = record.body
+            purchase = digest({k: v for k, v in record.identity.items() if k != "limits"})
+            cost = body.get("cost") or at(body, "trace", "cost")
+            if cost and purchase not in tapes:
+                reservation = Reservation(
+                    purchase=purchase,
+                    kind=kind,
+                    model=body.get("model", kind),
+                    provider=body.get("provider", ""),
+                    study=body.get("study"),
+                    call=record.key[:16],
+                    worst=cost,
+                    time=record.created,
+                )
+                yield Call(reservation, Charge(cost, "estimated"))

@@ -1,0 +1,96 @@
+"""Refusing to open a second budget for a study that was only renamed, or run from elsewhere.
+
+A budget belongs to a study's name and a ledger's path. By default, the first follows the study
+file's name and the second the working folder, so both can change unmeant.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_state_path
+from pydantic import BaseModel, ValidationError
+
+from routeaudit.config.base import read_yaml
+from routeaudit.config.spending import Spending
+from routeaudit.config.study import Study, folder_name
+from routeaudit.errors import InputError
+from routeaudit.files import digest
+from routeaudit.ledger.journal import Journal
+from routeaudit.ledger.store import Ledger
+from routeaudit.words import dollars
+
+
+class Opened(BaseModel):
+    """A note in the user's own folder, since the next run may start where no ledger is."""
+
+    study: str
+    file: Path
+    ledger: Path
+
+
+def refuse_a_second_budget(study: Study, file: Path) -> None:
+    if not any(provider.base_url for provider in study.known_models.providers.values()):
+        return  # The dollars are pretend.
+    notes, file = user_state_path("routeaudit") / "budgets", file.resolve()
+    judges = study.judges and study.judges.following(study.deliberate or study.collect)
+    stages = [stage for stage in (study.collect, study.deliberate, judges) if stage]
+    for stage in stages:
+        ledger = Ledger(stage.ledger)
+        if not ledger.journal(study.study).exists():
+            known = _read(notes)
+            _refuse_another_folder(study.study, file, stage, known, [s.ledger for s in stages])
+            _refuse_another_name(file, ledger, known)
+        note = Opened(study=study.study, file=file, ledger=ledger.root.resolve())
+        with suppress(OSError):  # A home folder may be read-only.
+            notes.mkdir(parents=True, exist_ok=True)
+            name = digest([note.study, str(note.ledger)])
+            (notes / name).write_text(note.model_dump_json(), encoding="utf-8")
+
+
+def _read(notes: Path) -> list[Opened]:
+    known = []
+    for path in sorted(notes.glob("*")):
+        with suppress(OSError, ValidationError):
+            known.append(Opened.model_validate_json(path.read_bytes()))
+    return known
+
+
+def _refuse_another_folder(
+    name: str, file: Path, stage: Spending, known: list[Opened], own: list[Path]
+) -> None:
+    if stage.ledger.expanduser().is_absolute():
+        return
+    roots = [note.ledger for note in known if (note.file, note.study) == (file, name)]
+    roots += [(folder / stage.ledger).resolve() for folder in file.parents[:2]]
+    for root in sorted({*roots} - {path.expanduser().resolve() for path in own}):
+        if (journal := Ledger(root).journal(name)).exists():
+            problem = (
+                f"this study has spent {dollars(Journal(journal).spent)} from {root}, "
+                "and from this folder it would open another and buy everything again"
+            )
+            remedy = f"Set `ledger: {root}` to go on, or another full path to start afresh."
+            raise InputError(file, problem, remedy)
+
+
+def _refuse_another_name(file: Path, ledger: Ledger, known: list[Opened]) -> None:
+    if "study" in read_yaml(file)[0]:
+        return
+    files = [note.file for note in known if note.ledger == ledger.root.resolve()]
+    names = {*map(_name_in, [*files, *file.parent.glob("*.y*ml")])}
+    for journal in ledger.journals():
+        if journal.stem not in names:
+            problem = (
+                f"the study '{journal.stem}' has spent {dollars(Journal(journal).spent)} from this "
+                "ledger and its file is gone, so this may be that study under a new name"
+            )
+            remedy = (
+                f"Add `study: {journal.stem}` to go on with its budget, or "
+                f"`study: {folder_name(file.stem)}` to open a new one."
+            )
+            raise InputError(file, problem, remedy)
+
+
+def _name_in(file: Path) -> str | None:
+    with suppress(InputError):
+        return str(read_yaml(file)[0].get("study") or folder_name(file.stem))
+    return None
