@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 import polars as pl
 from pydantic import ValidationError
+from threadpoolctl import threadpool_limits
 
 from routeaudit.config.base import explain
 from routeaudit.config.routing import Routing
@@ -105,7 +106,9 @@ def audit(
     )
     vectors, control = (text.vectors, text.control) if text else (None, None)
     evidence = Evidence.of(cells, summary, registry, routing, study.seed, described, vectors)
-    return Audit(study_routing(evidence, control))
+    # Its matrices are small, and threads only fight over them.
+    with threadpool_limits(1):
+        return Audit(study_routing(evidence, control))
 
 
 def _sources(given: Table | list[Table] | None, name: str) -> list[Source | str | dict[str, Any]]:

@@ -80,7 +80,7 @@ def test_a_named_signal_is_used_and_a_deployment_passes_it_by_name(world, tmp_pa
 
 @pytest.mark.parametrize("copy", [lambda p: p, lambda p: 7 - 3 * p, lambda p: p + np.arange(4) * 5])
 def test_a_signal_that_copies_the_grade_is_refused(world, copy):
-    with pytest.raises(InputError, match="comes from the grade"):
+    with pytest.raises(InputError, match="as the grade would"):
         evidence_of(cells_of(world[0], COSTS, confidence=copy(world[0])), signals=["confidence"])
 
 
@@ -93,7 +93,7 @@ def test_an_answer_column_that_is_the_reference_is_ignored_by_name(world):
     key = np.take([*"ABCD"], np.arange(TASKS) % 4)[:, None]
     metrics = scored(cells_of(world[0], COSTS, answer=key))
     assert not metrics["rows"].keys() & {"adaptive", "agreement_cascade"}
-    assert any("it is the reference" in warning for warning in metrics["warnings"])
+    assert any("as the reference would" in warning for warning in metrics["warnings"])
 
 
 def test_signals_that_say_nothing_find_no_saving():
@@ -103,3 +103,63 @@ def test_signals_that_say_nothing_find_no_saving():
     metrics = scored(cells_of(passed, COSTS, **noise), signals=["confidence"])
     for name in ("adaptive", "agreement_cascade"):
         assert metrics["rows"][name]["relative_cost"]["value"] > 0.9
+
+
+def frame_of(passed, **columns):
+    frame = cells_of(passed, COSTS).select("task", "model", "passed", "cost")
+    return frame.with_columns(**{name: np.ravel(values) for name, values in columns.items()})
+
+
+NOISE = np.random.default_rng(2).normal(size=(TASKS, 4))
+DISGUISES = {
+    "blank on fails": lambda passed: np.where(passed, NOISE, np.nan),
+    "a few flipped": lambda passed: (passed > 0) ^ (NOISE > 2.4),
+    "zero for one model": lambda passed: passed * [1, 1, 1, 0],
+    "a signed error": lambda passed: np.where(passed, 0, NOISE),
+    "a wide gap": lambda passed: NOISE - 20 * passed,
+}
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_the_grade_in_disguise_is_refused_as_a_signal(world, disguise):
+    frame = frame_of(world[0], s=DISGUISES[disguise](world[0]) * 1.0).fill_nan(None)
+    with pytest.raises(InputError, match="as the grade would"):
+        audit(frame, signals=["s"], strategies=["adaptive"])
+
+
+@pytest.mark.parametrize("leak", ["labels", "one wrong answer", "one model's reference"])
+def test_answers_that_come_from_the_grade_are_ignored(world, leak):
+    passed, right = world[0] > 0, (np.arange(TASKS)[:, None] % 50).astype(str)
+    answers = {
+        "labels": np.where(passed, "correct", "incorrect"),
+        "one wrong answer": np.where(passed, right, "wrong"),
+        "one model's reference": np.where(
+            passed | [True, False, False, False], right, NOISE.astype(str)
+        ),
+    }
+    study = audit(frame_of(world[0], answer=answers[leak]), strategies=["agreement_cascade"])
+    assert study.verdict.status != "PASS" and "answer column is ignored" in repr(study)
+
+
+def test_the_saved_policy_saves_what_its_verdict_says():
+    """One segment's gap is on the edge of what is allowed, so the folds choose differently."""
+    easy, seen = np.arange(600) % 2 == 0, set()
+    tasks = pl.DataFrame({"task": [f"t{n:06d}" for n in range(600)], "segment": easy.astype(str)})
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        passed = rng.random((600, 2)) < np.where(easy[:, None], [0.925, 0.95], [0.2, 0.7])
+        frame = cells_of(passed, [1, 20]).select("task", "model", "passed", "cost")
+        study = audit(frame, tasks, strategies=["by_segment"], control_model="m1")
+        seen.add(study.verdict.status)
+        if study.verdict.status == "PASS":
+            assert len(study.policy.rule.steps) == 2
+        elif study.verdict.status == "FAIL":
+            assert "every cheaper" not in study.verdict.sentence or passed[:, 0][easy].mean() < 0.92
+    assert "PASS" in seen and len(seen) > 1
+
+
+def test_a_check_that_was_measured_on_the_frontier_alone_earns_no_pass(world):
+    passed = world[0]
+    frame = frame_of(passed, verified=np.where([False, False, False, True], passed, np.nan))
+    verdict = audit(frame.fill_nan(None), strategies=["price_cascade"]).verdict
+    assert verdict.status != "PASS" and "too few attempts measure" in verdict.sentence

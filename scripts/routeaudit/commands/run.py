@@ -1,5 +1,6 @@
 """Build a study, then print its verdict and the path of its report."""
 
+import sys
 from argparse import REMAINDER, ArgumentParser, Namespace
 from pathlib import Path
 from typing import get_args
@@ -52,6 +53,8 @@ def main(args: Namespace) -> int:
         for part in launch.study.parts:
             if whole or part in targets:
                 said = read_as(study.results / part / "metrics.json", Findings)
+                for warning in said.warnings:
+                    print(f"note: {warning}", file=sys.stderr)
                 sentences = [one.sentence for one in said.statements] or [said.headline]
                 for sentence in [*sentences, *said.summary]:
                     print(f"{SIMULATED} " * said.simulated + sentence)

@@ -1,8 +1,9 @@
 """The user's check of an attempt: how often it errs, and what it costs."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, NonNegativeFloat, StringConstraints
+from pydantic import NonNegativeFloat, StringConstraints, field_validator, model_validator
 
 from routeaudit.config.base import Settings, Share
 
@@ -23,14 +24,8 @@ def counts(rate: str) -> tuple[int, int]:
     return errors, attempts
 
 
-def _is_a_share(rate: str) -> str:
-    errors, attempts = counts(rate)
-    if errors > attempts or not attempts:
-        raise ValueError(f"{rate} is no share. Write the errors, then the attempts, as in 7/19.")
-    return rate
-
-
-Counts = Annotated[str, StringConstraints(pattern=r"^\d+ */ *\d+$"), AfterValidator(_is_a_share)]
+_COUNTS = r"^\d+ */ *\d+$"
+Counts = Annotated[str, StringConstraints(pattern=_COUNTS)]
 
 
 class CheckSettings(Settings):
@@ -42,6 +37,21 @@ class CheckSettings(Settings):
     """The share of passing attempts that it rejects, likewise. Default: 0."""
     cost: NonNegativeFloat | None = None
     """USD for one check, where there is no `check_cost` on record."""
+
+    @field_validator("false_accept", "false_reject", mode="before")
+    @classmethod
+    def _is_a_share(cls, rate: object) -> object:
+        if isinstance(rate, str) and "/" in rate:
+            errors, attempts = counts(rate) if re.match(_COUNTS, rate) else (0, 0)
+            if errors > attempts or not attempts:
+                raise ValueError(f"{rate} is no share. Write the errors, then the attempts: 7/19.")
+        return rate
+
+    @model_validator(mode="after")
+    def _counts_its_false_accepts(self) -> Self:
+        if self.is_counted and self.false_accept is None:
+            raise ValueError("false_accept is missing, and it matters most. Count it too.")
+        return self
 
     @property
     def is_counted(self) -> bool:

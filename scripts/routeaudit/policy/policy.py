@@ -118,7 +118,9 @@ class Policy(Settings):
         for need, given in zip(OF_THE_TASK, (text, segment, difficulty), strict=True):
             if given is None and need in self.needs:
                 raise InputError(
-                    f"task '{task}'", f"this policy needs its {need}", f"Pass {need}=."
+                    f"task '{task}'",
+                    f"this policy needs its {need}",
+                    f"Pass {need}=, blank if it has none.",
                 )
         if not isinstance(text, str | None):
             problem = f"its text is a {type(text).__name__}"

@@ -30,7 +30,7 @@ class Tasks:
     def one(
         cls, text: str | None = None, segment: object = None, difficulty: object = None
     ) -> "Tasks":
-        given = (None if value is None else str(value) for value in (text, segment, difficulty))
+        given = map(_as_read, (text, segment, difficulty))
         text_, segment_, difficulty_ = (np.array([value], object) for value in given)
         return cls(text_, segment_, difficulty_)
 
@@ -51,3 +51,10 @@ class Tasks:
         if key not in self._computed:
             self._computed[key] = compute()
         return self._computed[key]  # type: ignore[no-any-return]
+
+
+def _as_read(value: object) -> str | None:
+    """As a table's cell is. A frame makes floats of whole numbers once one of them is blank."""
+    if value is None or value != value:
+        return None
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -12,7 +12,7 @@ from routeaudit.policy import Policy
 from routeaudit.policy.step import NO_RUNG
 from routeaudit.policy.tasks import OF_THE_TASK
 from routeaudit.results.estimate import EXACT, Reach
-from routeaudit.results.routing import FRONTIER, ORACLE, SESSION, SINGLE, Requirement
+from routeaudit.results.routing import FRONTIER, LEARNED, ORACLE, SESSION, SINGLE, Requirement
 from routeaudit.routing.evidence import Evidence
 from routeaudit.routing.features import HINDSIGHT_SCALE, NotGiven, Unavailable
 from routeaudit.routing.player import Ladders, Play, play
@@ -23,6 +23,8 @@ from routeaudit.routing.strategies import LEARNERS, STRATEGIES, TUNED, fit
 from routeaudit.stats.paired import Paired, Readings, Sides, ratio_of_totals
 from routeaudit.words import count
 
+# The share of a backtested saving that the saved policy may lack before that counts.
+LOST_SAVING = 0.1
 SAMPLED_RUNG = "would go on from a model that is only sampled"
 _REQUIREMENTS: dict[str, Requirement] = {
     "text": "embedder",
@@ -47,6 +49,8 @@ class Backtest:
     """Each cell's chance of passing the check."""
     overhead: Floats | float = 0.0
     """USD per task before any attempt."""
+    saved_cost: Floats | None = None
+    """Where the policy would save clearly less than the folds' did: its own cost on each task."""
 
     @property
     def pool(self) -> Pool:
@@ -89,6 +93,8 @@ class Backtest:
     def cost_limits(self) -> tuple[Floats, Floats]:
         """The least and the most per task. Where a result is missing, it may stop or go on."""
         down, up = self.reach(lambda row: row.cost)
+        if self.saved_cost is not None:
+            up += float(np.nanmean(self.saved_cost - self.cost))
         if not (limits := self.pool.cost_limits):
             return self.cost - down, self.cost + up
         least, most = (
@@ -158,7 +164,23 @@ def backtest(name: str, evidence: Evidence) -> Backtest:
     ):
         needs = ["hindsight", *(need for need in needs if need != "judge")]
         return Backtest(name, None, needs, evidence, ladders, accepted, overhead)
-    return Backtest(name, policy, needs, evidence, ladders, accepted, overhead)
+    row = Backtest(name, policy, needs, evidence, ladders, accepted, overhead)
+    return _held_to_its_policy(row, policy) if name in (LEARNED, *TUNED) else row
+
+
+def _held_to_its_policy(row: Backtest, policy: Policy) -> Backtest:
+    """A saving counts only as far as the policy that is saved would make it too."""
+    evidence, pool = row.evidence, row.pool
+    saved = replace(row, ladders=replay(policy, evidence.features.tasks, evidence.whole.rows, pool))
+    own, final, frontier = (
+        cost[pool.shared].sum()
+        for cost in (row.cost, saved.cost, pool.matrix.cost[:, pool.frontier])
+    )
+    if not (own < frontier and final - own > LOST_SAVING * (frontier - own)):
+        return row
+    if policy.rule.steps == [pool.lineup.frontier] and not saved.ladders.cascades:
+        return saved
+    return replace(row, saved_cost=saved.cost)
 
 
 def oracle(pool: Pool) -> Ladders:

@@ -143,7 +143,10 @@ def _on_record(matrix: Matrix, errors: Bools, possible: Bools) -> Rate:
     for model in range(len(matrix.models)):
         own = matrix.model_of == model
         rate, seen = Rate.seen(errors[:, own], possible[:, own]), possible[:, own].sum()
-        if seen < OWN_RATE:
+        if np.isnan(matrix.verified[:, own]).all():
+            # No random sample leaves a model out, and a check errs differently on each.
+            rate = Rate(pooled.value, _UNSEEN.low, _UNSEEN.high)
+        elif seen < OWN_RATE:
             # Models differ, so the interval reaches at least to what little this one showed.
             near = rate.value if seen else pooled.value
             rate = Rate(pooled.value, np.minimum(pooled.low, near), np.maximum(pooled.high, near))

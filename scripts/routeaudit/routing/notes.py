@@ -59,6 +59,8 @@ def why_costs_are_in_doubt(row: Backtest, reference: Backtest) -> str:
     ]
     if causes:
         return f"{' '.join(causes[:3])} {_CHOOSE}"
+    if row.saved_cost is not None:
+        return "What it learns changes with the tasks, and the policy from all of them saves less."
     if any(row.reach(lambda played: played.cost)):
         return "That turns on the check's rates, which too few attempts measure."
     return "Too many costs are missing."
@@ -156,12 +158,15 @@ def _about_the_check(evidence: Evidence) -> list[str]:
 
 
 def _about_the_aim(backtests: Backtests) -> list[str]:
-    found, settings, shared = [], backtests.evidence.settings, backtests.evidence.pool.shared
-    for row in filter(None, map(backtests.get, [LEARNED, *TUNED])):
-        rate, cost = (values[shared].mean() for values in (row.passed, row.cost))
-        budget, target = settings.budget_per_task, settings.target_pass_rate
-        if budget and cost > 1.1 * budget:
-            found.append(f"{row.name} misses your budget: it costs {dollars(cost)} a task.")
-        if target and rate < target - 0.01:
-            found.append(f"{row.name} misses your target: it reaches {percent(rate)}.")
-    return found
+    rows = filter(None, map(backtests.get, [LEARNED, *TUNED]))
+    return [f"{row.name} {miss}." for row in rows if (miss := missed_aim(row))]
+
+
+def missed_aim(row: Backtest) -> str | None:
+    rate, cost = (values[row.pool.shared].mean() for values in (row.passed, row.cost))
+    budget, target = row.evidence.settings.budget_per_task, row.evidence.settings.target_pass_rate
+    if budget and cost > 1.05 * budget:
+        return f"misses your budget: it costs {dollars(cost)} a task"
+    if target and rate < target - 0.01:
+        return f"misses your target: it reaches {percent(rate)}"
+    return None

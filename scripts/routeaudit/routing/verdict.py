@@ -8,6 +8,7 @@ import numpy as np
 
 from routeaudit.policy.step import NO_RUNG
 from routeaudit.results.check import PUBLIC_CHECKS
+from routeaudit.results.estimate import EXACT
 from routeaudit.results.recommendation import Verdict, Why
 from routeaudit.results.routing import (
     BY_SEGMENT,
@@ -24,9 +25,11 @@ from routeaudit.routing.backtest import Backtest
 from routeaudit.routing.candidates import Candidates
 from routeaudit.routing.check import accepts
 from routeaudit.routing.latency import too_slow
-from routeaudit.routing.notes import taken_as_free, why_costs_are_in_doubt
+from routeaudit.routing.notes import missed_aim, taken_as_free, why_costs_are_in_doubt
 from routeaudit.routing.pool import MIN_AUDIT
 from routeaudit.routing.sample_size import outlook
+from routeaudit.routing.strategies import TUNED
+from routeaudit.routing.trade_offs import trade_offs
 from routeaudit.stats.comparison import QualityTest, compare_one, strictest_level
 from routeaudit.stats.margin import NEXT_LOOK
 from routeaudit.stats.paired import MIN_TASKS, TRUSTED_COVERAGE
@@ -137,6 +140,10 @@ def _one_passes(candidates: Candidates) -> Verdict | None:
     )
     if proven is not None:
         sentence += _about_the_check(row, proven, candidates)
+    if row.saved_cost is not None:
+        sentence += " The lower figure is for the policy as it is saved."
+    if miss := missed_aim(row):
+        sentence += f" It {miss}."
     verdict = _verdict(candidates, "PASS", "non_inferior", sentence)
     return replace(verdict, strategy=name, proven_false_accept=proven)
 
@@ -163,6 +170,10 @@ def _about_the_check(row: Backtest, proven: float, candidates: Candidates) -> st
         basis = "That is under your own check, as recorded." * (not candidates.conditional)
     elif row.at_extremes:
         basis = "That allows for the error in your check's measured rates."
+        if (stated := evidence.settings.verifier) and stated.is_counted:
+            rates = {"accepts": stated.false_accept, "rejects": stated.false_reject}
+            for name in (name for name, rate in rates.items() if isinstance(rate, float)):
+                basis += f" Its rate of false {name} is assumed."
     else:
         basis = "Your check's rates are assumed, not measured. " * (not candidates.conditional)
         basis += _check_needed(proven, candidates)
@@ -300,6 +311,10 @@ def _quality_open(candidates: Candidates) -> Verdict | None:
     if not still_open:
         return None
     ahead = outlook(still_open, margin, strictest_level(candidates.paired.values(), margin))
+    if any((paired := still_open[ahead.strategy]).rate_errors):
+        exact = compare_one(replace(paired, rate_errors=EXACT), margin)
+        if exact.quality != "UNDECIDED":
+            return _rates_open(candidates.backtests.played[ahead.strategy], candidates)
     heading: Status = "PASS" if ahead.passing else "FAIL"
     tasks = int(float(f"{ahead.tasks:.2g}")) if np.isfinite(ahead.tasks) else None
     groups = " from new groups," * candidates.backtests.evidence.features.groups.usable
@@ -321,6 +336,17 @@ def _quality_open(candidates: Candidates) -> Verdict | None:
     return replace(verdict, heading_for=heading if tasks else None, more_tasks=tasks)
 
 
+def _rates_open(row: Backtest, candidates: Candidates) -> Verdict:
+    """More tasks wouldn't settle it."""
+    sentence = (
+        f"Too early to tell: whether {as_action(row.name, candidates)} comes within "
+        f"{candidates.margin_words} of {candidates.frontier_model} turns on your check's rates, "
+        "which too few attempts measure. Check and grade a few hundred more, drawn at random from "
+        f"{listing([m for m in row.models if m != candidates.frontier_model] or row.models, 3)}."
+    )
+    return _verdict(candidates, "UNDECIDED", "open", sentence)
+
+
 def _rivals_unmeasured(candidates: Candidates) -> Verdict | None:
     thin = [name for name, test in candidates.cheaper.items() if test.status != "FAIL"]
     if not (rivals := [name.removeprefix(SINGLE) for name in [*thin, *candidates.unscored]]):
@@ -337,6 +363,8 @@ def _all_fall_short(candidates: Candidates) -> Verdict | None:
         return None
     frontier, short = candidates.frontier_model, f"over {candidates.margin_words} short"
     sentence = f"Stay with {frontier}: every cheaper {_option(candidates)} falls {short} of it."
+    if other_aim := _at_another_aim(candidates):
+        sentence = f"Stay with {frontier} for now: nothing cheaper matches it {other_aim}"
     if candidates.conditional:
         check = candidates.supposed_check
         sentence = f"Every cheaper cascade falls {short} of {frontier}, even with {check}."
@@ -346,9 +374,32 @@ def _all_fall_short(candidates: Candidates) -> Verdict | None:
 def _none_cheaper(candidates: Candidates) -> Verdict:
     frontier = candidates.frontier_model
     sentence = f"Stay with {frontier}: no {_option(candidates)} costs less."
+    if other_aim := _at_another_aim(candidates):
+        sentence = f"Stay with {frontier} for now: nothing costs less {other_aim}"
     if candidates.conditional:
         sentence = f"No cascade costs less than {frontier}."
     return _verdict(candidates, "FAIL", "none_cheaper", sentence)
+
+
+def _at_another_aim(candidates: Candidates) -> str | None:
+    """A learner's curve may hold a saving within the margin, though its tested point doesn't."""
+    evidence, names = candidates.backtests.evidence, {row.name for row in candidates.rows}
+    if candidates.conditional or not names & TUNED.keys():
+        return None
+    near = [
+        (cost, gap, name)
+        for name, curve in trade_offs(candidates.backtests).items()
+        for cost, gap in zip(curve.relative_cost, curve.difference, strict=True)
+        if name in names and cost < 0.9 and gap > -evidence.tightest_margin / 2
+    ]
+    if not near:
+        return None
+    cost, gap, name = min(near)
+    rate = candidates.frontier.passed[candidates.pool.shared].mean() + gap
+    return (
+        f"at the aim that was tested. At another, {as_action(name, candidates)} would cost about "
+        f"{percent(1 - cost, 0)} less. To test that, aim at routing.target_pass_rate: {rate:.3f}."
+    )
 
 
 def _option(candidates: Candidates) -> str:

@@ -23,7 +23,8 @@ POINTS = 16
 POSITIONS = np.arange(POINTS)
 COST_WEIGHTS = np.geomspace(3, 0.005, POINTS)
 """At each position: the quality that one attempt's cost on the frontier is worth."""
-MOST_SLACK = 0.02
+# How far short of its aim a stepped learner may land.
+LEAST_SLACK, MOST_SLACK = 0.01, 0.02
 
 Family = Callable[[float], Policy]
 """One fit's policies, by position: from the cheapest at 0, to the best at the last."""
@@ -85,7 +86,20 @@ class Tuned:
     def __call__(self, training: Training) -> Policy:
         families = training.once(self.fit)
         variant, position = self.choose(training)
+        if training is training.evidence.whole and not self.stepped:
+            position = self._as_backtested(training)
         return families[variant](position)
+
+    def _as_backtested(self, whole: Training) -> float:
+        """The position that spends what the folds' own choices did, which is what gets reported.
+
+        Where quality rises slowly with cost, a fresh choice could spend far more.
+        """
+        spent = 0.0
+        for fold in whole.inner:
+            variant, position = self.choose(fold.training)
+            spent += np.interp(position, POSITIONS, self.held_out(fold)[variant].cost)
+        return _crossing(isotonic_regression(whole.once(self._best_variant)[1].cost).x, spent)
 
     def choose(self, training: Training, offset: float | None = None) -> tuple[int, float]:
         """The variant and the position for the user's aim, or for the frontier's plus `offset`."""
@@ -101,7 +115,7 @@ class Tuned:
         aim = settings.target_pass_rate if settings.target_pass_rate and offset is None else aim
         if self.stepped:
             # The cheapest that is within one standard error of the aim.
-            slack = (np.sqrt(inner.squared_gaps) / inner.tasks).clip(max=MOST_SLACK)
+            slack = (np.sqrt(inner.squared_gaps) / inner.tasks).clip(LEAST_SLACK, MOST_SLACK)
             return variant, float((quality + slack >= min(aim, quality.max()) - 1e-12).argmax())
         if aim <= inner.frontier_quality / inner.tasks:  # The frontier gets there for its own cost.
             limit = _crossing(cost, inner.frontier_cost / inner.tasks)
