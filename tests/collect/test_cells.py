@@ -13,6 +13,7 @@ from routeaudit.collect.coding.prompts import SUBMIT
 from routeaudit.collect.validation import inspect
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
+from routeaudit.ledger.kinds import GRADE
 from routeaudit.llm.faults import Halt
 from routeaudit.llm.scripted import Answer
 from routeaudit.tables.toy import toys
@@ -65,6 +66,22 @@ def test_cells_are_graded_metered_and_labelled(study):
     assert len(transcript.trees) == 2 and all("new.txt" in diff for diff in transcript.diffs)
     assert transcript.trajectory["info"]["submission"] == transcript.diffs[3]
     assert not inspect(study.experiment.ledger).errors
+
+
+def test_a_fail_only_grade_by_the_lax_rule_is_made_again_for_free(solo):
+    use_specs(solo, {"eval_type": "fail_only"})
+    commands = [f"echo 'def (' > {toys()[0].path}", f"echo {SUBMIT}"]
+    solo.server.respond = lambda request: Answer("", commands[step_of(request)])
+    solo.buy()
+    ledger, requests = solo.experiment.ledger, len(solo.server.requests)
+    [grade] = ledger.records(GRADE)
+    grade.path.unlink()
+    lax = {name: grade.identity[name] for name in ("spec", "image", "patch")}
+    ledger.put(GRADE, lax, {"passed": True, "failing": [], "reason": None})
+    assert solo.tables()[0]["passed"].to_list() == [None]
+    solo.buy()
+    assert solo.tables()[0].select("passed", "no_regression").rows() == [(False, False)]
+    assert len(solo.server.requests) == requests and not inspect(ledger).errors
 
 
 def test_without_a_judge_the_specs_own_difficulty_stays_out(study):

@@ -11,14 +11,13 @@ from routeaudit.errors import InputError
 from routeaudit.sandbox.backends import Sandboxes
 from routeaudit.sandbox.diffs import belongs_to_tests, is_test_module
 from routeaudit.sandbox.grader import Grader
-from routeaudit.sandbox.grading import Ungraded, results_in, run_tests
+from routeaudit.sandbox.grading import PASSING, Ungraded, results_in, run_tests
 from routeaudit.sandbox.testbed import host_git
 from routeaudit.tables.challenges import Challenge
 
 # One line per test, whatever the project's own options, and no stop at the first failure.
 PYTEST_OPTIONS = "-rA --tb=no --color=no --maxfail=0 --continue-on-collection-errors"
 NOT_INSTALLED = re.compile(r"No module named pytest|\S+: command not found")
-PASSING = ("PASSED", "XFAIL")
 
 
 class UnusableCommit(Exception):

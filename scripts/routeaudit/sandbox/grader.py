@@ -31,6 +31,7 @@ class Grader:
             "the known fix": (challenge.patch, "success"),
             "the bare base": ("", "failure"),
         }
+        self._yardstick = challenge.patch if challenge.eval_type == "fail_only" else None
         self._seen: dict[str, Grade] = {}
 
     def grade(self, diff: str) -> Grade:
@@ -65,8 +66,15 @@ class Grader:
         return None
 
     def _test(self, tree: str, diff: str) -> Grade:
+        whole = None
+        if self._yardstick not in (None, diff):
+            fix = self.grade(self.challenge.patch)
+            if fix.extent is None:  # With nothing to go by, no grade may be given or kept.
+                reason = f"with the known fix, {_describe(fix)}"
+                return Grade(status="infra", reason=reason, transient=True)
+            whole = fix.extent
         self.test_runs += 1
-        found = grade(self.sandboxes, self.challenge, diff, self.timeout)
+        found = grade(self.sandboxes, self.challenge, diff, self.timeout, whole)
         if found.transient:
             return found
         identity = self._identity(tree, found.reason == TIMED_OUT)
@@ -79,14 +87,16 @@ class Grader:
 
     @cached_property
     def _fingerprint(self) -> str:
-        return digest([self.challenge.digest, self.sandboxes.fingerprint(self.challenge), _code()])
+        sandbox = self.sandboxes.fingerprint(self.challenge)
+        return digest([self.challenge.digest, self._yardstick, sandbox, _code()])
 
 
 @cache
 def _code() -> list[str]:
     """The code that stands between a diff and its grade."""
     here = Path(__file__).parent
-    files = [here / "grading.py", here / "testbed.py", *sorted(here.glob("backends/*.*"))]
+    files = [here / name for name in ("grading.py", "summaries.py", "testbed.py")]
+    files += sorted(here.glob("backends/*.*"))
     return [version("swebench"), *map(file_digest, files)]
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from routeaudit.errors import InputError, suggest
 from routeaudit.sandbox.backends import Sandbox, SandboxError, Sandboxes
+from routeaudit.sandbox.summaries import tests_run
 from routeaudit.sandbox.testbed import GIT, RECORDS, archive, in_testbed, open_testbed
 from routeaudit.tables.challenges import Challenge
 
@@ -26,6 +27,7 @@ from swebench.harness.log_parsers import PARSER_REGISTRY
 from swebench.types import TestSpec
 
 TIMED_OUT = "the tests timed out"
+PASSING = ("PASSED", "XFAIL")
 MAX_LOG_BYTES = 64 * 2**20
 
 # Whatever the agent did to the files of the hidden tests is undone before they are patched.
@@ -37,6 +39,14 @@ done
 """
 
 
+class Extent(BaseModel, frozen=True):
+    """How far a run of the tests got."""
+
+    tests: int
+    crashed: bool
+    """The runner exited with an error, and named no failure."""
+
+
 class Grade(BaseModel, frozen=True):
     status: Literal["success", "failure", "infra"]
     failing: tuple[str, ...] = ()
@@ -45,15 +55,24 @@ class Grade(BaseModel, frozen=True):
     """Why the tests gave no results."""
     transient: bool = False
     """The machine was at fault, so another try may give a result."""
+    extent: Extent | None = None
+    """Only under `fail_only`."""
 
 
 class Ungraded(Exception):
     """The tests didn't get to say anything about the patch."""
 
 
-def grade(sandboxes: Sandboxes, challenge: Challenge, patch: str, timeout: float = 1800) -> Grade:
+def grade(
+    sandboxes: Sandboxes,
+    challenge: Challenge,
+    patch: str,
+    timeout: float = 1800,
+    whole: Extent | None = None,
+) -> Grade:
+    """`whole` is the extent of the known fix's run, by which `fail_only` judges any other."""
     try:
-        return grade_log(challenge, run_tests(sandboxes, challenge, patch, timeout))
+        return grade_log(challenge, run_tests(sandboxes, challenge, patch, timeout), whole)
     except (SandboxError, Ungraded) as error:
         return Grade(status="infra", reason=str(error), transient=isinstance(error, SandboxError))
 
@@ -102,28 +121,56 @@ def eval_script(challenge: Challenge) -> str:
     return "\n".join(lines) + "\n"
 
 
-def grade_log(challenge: Challenge, log: str) -> Grade:
+def grade_log(challenge: Challenge, log: str, whole: Extent | None = None) -> Grade:
     results = results_in(challenge, log)
     expected = {"FAIL_TO_PASS": challenge.FAIL_TO_PASS, "PASS_TO_PASS": challenge.PASS_TO_PASS}
+    listed = {*challenge.FAIL_TO_PASS, *challenge.PASS_TO_PASS}
     if results is None:
         cause, tier = infra_failure.classify_text(log) or (None, None)
         # A sandbox never has a network, so an installer's complaint about that explains nothing.
         if tier == infra_failure.TIER_ENVIRONMENT and cause != "network_unreachable":
             return Grade(status="infra", reason=str(cause).replace("_", " "), transient=True)
-        failing = sorted({test for tests in expected.values() for test in tests})
-        return Grade(status="failure", failing=tuple(failing), reason="no test gave a result")
-    kind = constants.EvalType(challenge.eval_type)
-    report = grading.get_eval_tests_report(results, expected, eval_type=kind)
-    failing = sorted({test for name in expected for test in report[name]["failure"]})
+        failing = tuple(sorted(listed))
+        return Grade(status="failure", failing=failing, reason="no test gave a result")
+    extent = doubt = None
+    # swebench's own `fail_only` passes all that isn't marked FAILED, whether or not it ran.
+    # Where the log names tests that pass, silence needs no reading: such a test didn't run.
+    if challenge.eval_type == "fail_only":
+        crashed = bool(grading.parse_test_exit_code(log)) and not results
+        extent = Extent(tests=tests_run(log), crashed=crashed)
+        if listed - results.keys() and {*results.values()}.isdisjoint(PASSING):
+            doubt = _doubt(results, extent, whole or extent)
+            results = results if doubt else dict.fromkeys(listed, "PASSED") | results
+    report = grading.get_eval_tests_report(results, expected)
+    failing = tuple(sorted({test for name in expected for test in report[name]["failure"]}))
     resolved = grading.get_resolution_status(report) == constants.ResolvedStatus.FULL.value
-    return Grade(status="success" if resolved else "failure", failing=tuple(failing))
+    return Grade(
+        status="success" if resolved else "failure", failing=failing, reason=doubt, extent=extent
+    )
+
+
+def _doubt(results: dict[str, str], extent: Extent, whole: Extent) -> str | None:
+    """Why a test that the log doesn't name may not have run."""
+    if errors := [name for name, status in results.items() if status == "ERROR"]:
+        return f"an error in {errors[0]} may have kept tests from running"
+    if not extent.tests:
+        return "the log neither names the tests that passed nor counts them"
+    if extent.tests < whole.tests:
+        return f"only {extent.tests} of the known fix's {whole.tests} tests ran"
+    if extent.crashed and not whole.crashed:
+        return "the test runner failed, and named no test"
+    return None
 
 
 def results_in(challenge: Challenge, log: str) -> dict[str, str] | None:
     """Each test's status, or None where swebench doesn't take the log for a real run."""
+    spec = _test_spec(challenge)
     with NamedTemporaryFile("w", errors="replace") as file:
         print(log, file=file, flush=True)
-        results, valid = grading.get_logs_eval(_test_spec(challenge), file.name)
+        try:
+            results, valid = grading.get_logs_eval(spec, file.name)
+        except (ValueError, LookupError):  # Some parsers raise on the log of a crashed runner.
+            return None
     return results if valid else None
 
 

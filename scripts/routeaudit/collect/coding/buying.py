@@ -78,7 +78,11 @@ class ChallengeTask(Task):
     def prepare(self) -> bool:
         """Grade what an earlier run left ungraded."""
         self._budget.check_halt()
-        for paid in self.state.ungraded:
+        ungraded = self.state.ungraded
+        # These grades are measured against the known fix's run.
+        if ungraded and self._challenge.eval_type == "fail_only" and not self._is_sound():
+            return False
+        for paid in ungraded:
             with self._noting_faults(self.state.identity(paid)):
                 self._grade(paid)
         return bool(self._next_cell(set())) or self.state.lacks_label
@@ -170,7 +174,9 @@ class ChallengeTask(Task):
             # The known fix passed, so tests that hang or can't start are the patch's doing.
             body = {"passed": result.status == "success", "failing": result.failing}
             limit = self._limits.grading if result.reason == TIMED_OUT else None
-            identity = runs.grade_identity(found.record.identity, digest(patch), limit)
+            identity = runs.grade_identity(
+                self._challenge, found.record.identity, digest(patch), limit
+            )
             self._experiment.ledger.put(GRADE, identity, body | {"reason": result.reason})
             found = self.state.bought[cell]
         self._budget.note("finish", model=cell.model, arm=cell.arm, cost=found.run.cost)

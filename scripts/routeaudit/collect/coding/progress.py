@@ -1,7 +1,7 @@
 """What the ledger has of an experiment, and what it lacks. Nothing here spends or writes."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -79,8 +79,8 @@ class ChallengeState:
         run = AgentRun.of(record)
         if run.patch is None:
             return StoredRun(record, run, None)
-        grade = ledger.get(GRADE, runs.grade_identity(identity, run.patch))
-        grade = grade or ledger.get(GRADE, runs.grade_identity(identity, run.patch, limits.grading))
+        named = partial(runs.grade_identity, self.challenge, identity, run.patch)
+        grade = ledger.get(GRADE, named()) or ledger.get(GRADE, named(limits.grading))
         return StoredRun(record, run, grade)
 
     @cached_property
@@ -147,12 +147,12 @@ class ChallengeState:
 
 
 def pairs_of(states: list[ChallengeState], journal: Journal) -> "list[Pair | None]":
-    """A challenge with unsound tests is dropped before any model sees it, which biases nothing."""
+    """A challenge with unsound tests is dropped whatever any model did, which biases nothing."""
     return [
         pairing.pair(state.task, state.results, state.challenge.problem_statement)
         for state in states
         if (pairing := state.experiment.pairing)
-        and (state.bought or state.task not in journal.unsound)
+        and (state.task not in journal.unsound or (state.bought and not state.ungraded))
     ]
 
 

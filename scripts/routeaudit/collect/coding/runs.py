@@ -41,10 +41,14 @@ def cut_identity(cell: Json, offer: Offer, limits: Limits) -> Json:
     return cell | {"limits": {"steps": limits.steps, "context": offer.model.context} | seconds}
 
 
-def grade_identity(cell: Json, patch_digest: str, timed_out_at: float | None = None) -> Json:
+def grade_identity(
+    challenge: Challenge, cell: Json, patch_digest: str, timed_out_at: float | None = None
+) -> Json:
     """Runs with the same patch share a grade. A time-out stands only for its own limit."""
     limit = {"timeout": float(timed_out_at)} if timed_out_at else {}
-    return {"spec": cell["spec"], "image": cell["image"], "patch": patch_digest} | limit
+    # A `fail_only` grade without this mark may have passed tests that never ran, so it isn't read.
+    rule = {"rule": 2} if challenge.eval_type == "fail_only" else {}
+    return {"spec": cell["spec"], "image": cell["image"], "patch": patch_digest} | limit | rule
 
 
 class Transcript(BaseModel, frozen=True):
