@@ -9,10 +9,12 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from routeaudit.errors import InputError
-from routeaudit.words import count
+from routeaudit.words import count, listing
 
 if TYPE_CHECKING:
     from routeaudit.tables.challenges import Challenge
+
+NO_CANDIDATE = "no change to both Python source and a test module"
 
 # A challenge's id, and a way to make it, which gives the reason where there is none to be made.
 Candidates = Iterator[tuple[str, Callable[[], "Challenge | str"]]]
@@ -30,6 +32,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--sandbox", choices=["docker", "apptainer"], default="docker", help="what runs --image")
     add("--commits", default="HEAD", help="a revision or a range, such as v1.0..main")
     add("--timeout", type=float, default=600, help="seconds for one run of the tests")
+    add(
+        "--generated",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="ignored files that the tests need, such as '*.mo'; the agent will see them",
+    )
+    add("--verbose", action="store_true", help="name every commit left out, with all test output")
 
 
 def main(args: Namespace) -> int:
@@ -45,7 +55,10 @@ def main(args: Namespace) -> int:
             made.save(args.output)
             written += 1
     if not written + kept:
-        remedy = "A commit must change Python source, and tests that fail without that change."
+        remedy = (
+            "A commit must change Python source, and tests that fail without that change. "
+            "If the tests lack a file that git ignores, build it, and name it with --generated."
+        )
         is_repository = Path(args.source).is_dir()
         remedy = remedy if is_repository else "Check its rows, and --limit."
         raise InputError(args.source, "this gave no challenge", remedy)
@@ -94,20 +107,32 @@ def _commits(repository: Path, args: Namespace) -> Candidates:
 
     from routeaudit.sandbox.backends import Backend, SandboxError, Sandboxes
     from routeaudit.sandbox.commits import Commit, Project, UnusableCommit
+    from routeaudit.sandbox.generated import files_matching
 
     def make(commit: Commit) -> "Challenge | str":
         try:
             return project.challenge_of(commit)
         except UnusableCommit as reason:
-            return f"{commit.hash[:12]}: {reason}"
+            output = reason.lines if args.verbose else reason.gist
+            return "\n    ".join([f"{commit.hash[:12]}: {reason}", *output])
         except SandboxError as error:
             raise InputError(backend, str(error), "Mend that, and run this again.") from None
 
     backend: Backend = args.sandbox if args.image else "bubblewrap"
+    if generated := files_matching(repository, args.generated):
+        print(f"The agent will see {listing(generated)}", file=sys.stderr)
+    passed_over = 0
     with TemporaryDirectory() as scratch:
         sandboxes = Sandboxes(backend, Path(scratch))
         where = args.image, args.environment, sandboxes, Path(scratch)
-        project = Project(repository, args.test_command, *where, args.timeout)
+        project = Project(repository, args.test_command, *where, args.timeout, generated)
         commits = tqdm(project.commits(args.commits), unit=" commits", leave=False, disable=None)
         for commit in commits:
-            yield project.name_of(commit), partial(make, commit)
+            if commit.changes_code_and_tests:
+                yield project.name_of(commit), partial(make, commit)
+            elif args.verbose:
+                print(f"left out {commit.hash[:12]}: {NO_CANDIDATE}", file=sys.stderr)
+            else:
+                passed_over += 1
+    if passed_over:
+        print(f"left out {count(passed_over, 'commit')}: {NO_CANDIDATE}", file=sys.stderr)

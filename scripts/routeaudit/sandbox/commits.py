@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,18 +11,33 @@ from pathlib import Path
 from routeaudit.errors import InputError
 from routeaudit.sandbox.backends import Sandboxes
 from routeaudit.sandbox.diffs import belongs_to_tests, is_test_module
+from routeaudit.sandbox.generated import giving_away, version_files
 from routeaudit.sandbox.grader import Grader
 from routeaudit.sandbox.grading import PASSING, Ungraded, results_in, run_tests
 from routeaudit.sandbox.testbed import host_git
 from routeaudit.tables.challenges import Challenge
 
 # One line per test, whatever the project's own options, and no stop at the first failure.
-PYTEST_OPTIONS = "-rA --tb=no --color=no --maxfail=0 --continue-on-collection-errors"
+# What a test prints is left out, since it could be read as a result.
+PYTEST_OPTIONS = (
+    "-rA --tb=short --show-capture=no --color=no --maxfail=0 --continue-on-collection-errors"
+)
 NOT_INSTALLED = re.compile(r"No module named pytest|\S+: command not found")
 
 
 class UnusableCommit(Exception):
-    """Why a commit makes no challenge."""
+    """Why a commit makes no challenge, with the output of the tests that shows it."""
+
+    def __init__(self, reason: str, log: str = "") -> None:
+        super().__init__(reason)
+        self.lines = [line for line in log.splitlines() if line.strip() and line[:5] != ">>>>>"]
+
+    @property
+    def gist(self) -> list[str]:
+        """pytest's first errors and its closing line, or else its last words."""
+        errors = [*dict.fromkeys(line for line in self.lines if re.match(r"E   \S", line))]
+        last = self.lines[-1:] if errors else self.lines[-5:]
+        return [line[:200] for line in dict.fromkeys([*errors[:5], *last])]
 
 
 @dataclass(frozen=True)
@@ -38,6 +54,11 @@ class Commit:
     def source(self) -> list[str]:
         return [path for path in self.paths if not belongs_to_tests(path)]
 
+    @property
+    def changes_code_and_tests(self) -> bool:
+        has_code = any(path.endswith(".py") for path in self.source)
+        return has_code and any(map(is_test_module, self.tests))
+
 
 @dataclass(frozen=True)
 class Project:
@@ -48,6 +69,8 @@ class Project:
     sandboxes: Sandboxes
     cache: Path
     timeout: float
+    generated: dict[str, bytes]
+    """The checkout's ignored files that the user asked for."""
 
     def commits(self, revisions: str) -> Iterator[Commit]:
         """Newest first. A merge counts as one change, against the branch that it joined."""
@@ -58,10 +81,7 @@ class Project:
         for own, *parents in map(str.split, listed.decode().splitlines()):
             if parents:
                 changed = self._git("diff-tree", "-r", "-z", "--name-only", parents[0], own)
-                commit = Commit(own, parents[0], os.fsdecode(changed).split("\0")[:-1])
-                has_code = any(path.endswith(".py") for path in commit.source)
-                if has_code and any(map(is_test_module, commit.tests)):
-                    yield commit
+                yield Commit(own, parents[0], os.fsdecode(changed).split("\0")[:-1])
 
     def name_of(self, commit: Commit) -> str:
         name = re.sub(r"[^A-Za-z0-9]+", "_", self.repository.resolve().name).strip("_")
@@ -71,12 +91,12 @@ class Project:
         """Derive the two lists by running the tests. The gate runs them again, and must agree."""
         self._refuse_installed_copy(commit)
         draft = self._draft(commit)
-        after = self._passing(draft, draft.patch)
+        after, log = self._passing(draft, draft.patch)
         if not after:
-            raise UnusableCommit("no test passes after the commit")
-        before = self._passing(draft, "")
+            raise UnusableCommit("no test passes after the commit", log)
+        before, _ = self._passing(draft, "")
         if not after - before:
-            raise UnusableCommit("no test fails before the commit and passes after it")
+            raise UnusableCommit("no test fails before the commit and passes after it", log)
         lists = {"FAIL_TO_PASS": sorted(after - before), "PASS_TO_PASS": sorted(after & before)}
         challenge = Challenge.model_validate(draft.model_dump() | lists)
         if reason := Grader(self.sandboxes, challenge, self.cache, self.timeout).rejection():
@@ -92,6 +112,7 @@ class Project:
         if not message.strip():
             raise UnusableCommit("it has no message")
         files = shlex.join(f"./{module}" for module in modules)
+        patch = self._diff(commit, commit.source)
         return Challenge(
             instance_id=self.name_of(commit),
             repo=self.repository.resolve().name,
@@ -100,14 +121,26 @@ class Project:
             environment=self.environment,
             repository=self.repository,
             base_commit=commit.parent,
+            generated=self._generated(commit, patch),
             variables={"PYTHONPATH": "/testbed:/testbed/src"},
-            patch=self._diff(commit, commit.source),
+            patch=patch,
             test_patch=self._diff(commit, commit.tests),
             test_command=f"{self.test_command} {PYTEST_OPTIONS} {files}",
             FAIL_TO_PASS=["not known yet"],
         )
 
-    def _passing(self, draft: Challenge, patch: str) -> set[str]:
+    def _generated(self, commit: Commit, patch: str) -> dict[str, str]:
+        """They were built from later source, so each is checked for the fix."""
+        listed = self._git("ls-tree", "-rz", "--name-only", commit.parent)
+        tracked = {*os.fsdecode(listed).split("\0")}
+        if name := giving_away(self.generated, commit.paths, patch):
+            raise UnusableCommit(f"the generated file {name} may give the fix away")
+        files = version_files(self.repository, commit.parent, tracked) | self.generated
+        absent = files.keys() - tracked - {*commit.paths}
+        return {name: b64encode(files[name]).decode() for name in sorted(absent)}
+
+    def _passing(self, draft: Challenge, patch: str) -> tuple[set[str], str]:
+        """The tests that pass, and the log."""
         try:
             log = run_tests(self.sandboxes, draft, patch, self.timeout)
         except Ungraded as error:
@@ -116,7 +149,8 @@ class Project:
         if not results and (missing := NOT_INSTALLED.search(log)):
             remedy = "Name an --environment or an --image in which the test command works."
             raise InputError(self.test_command, f"this can't run ({missing[0]})", remedy)
-        return {test for test, status in results.items() if status in PASSING and "::" in test}
+        passing = {test for test, status in results.items() if status in PASSING and "::" in test}
+        return passing, log
 
     def _refuse_installed_copy(self, commit: Commit) -> None:
         """It would hold the fixes, for the agent to read."""

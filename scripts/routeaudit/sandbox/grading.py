@@ -1,7 +1,6 @@
 """Grading a patch in a fresh sandbox, with swebench's own log parsers and rules."""
 
 import sys
-from base64 import b64decode
 from importlib.util import find_spec, module_from_spec
 from tempfile import NamedTemporaryFile
 from typing import Any, Literal
@@ -11,7 +10,7 @@ from pydantic import BaseModel
 from routeaudit.errors import InputError, suggest
 from routeaudit.sandbox.backends import Sandbox, SandboxError, Sandboxes
 from routeaudit.sandbox.summaries import tests_run
-from routeaudit.sandbox.testbed import GIT, RECORDS, archive, in_testbed, open_testbed
+from routeaudit.sandbox.testbed import GIT, RECORDS, archive_of_base64, in_testbed, open_testbed
 from routeaudit.tables.challenges import Challenge
 
 if not find_spec("swebench"):
@@ -83,11 +82,10 @@ def run_tests(sandboxes: Sandboxes, challenge: Challenge, patch: str, timeout: f
         if patch:
             _apply(sandbox, patch)
         files = {"eval.sh": eval_script(challenge), "tests": _ended(challenge.test_patch)}
-        assets = archive({path: b64decode(data) for path, data in challenge.assets.items()})
         for name, text in files.items():
             sandbox.put(f"{RECORDS}/{name}", text.encode())
         if challenge.assets:
-            sandbox.put(f"{RECORDS}/assets", assets)
+            sandbox.put(f"{RECORDS}/assets", archive_of_base64(challenge.assets))
         command = in_testbed(f"bash {RECORDS}/eval.sh", challenge.variables)
         done = sandbox.run(command, timeout, MAX_LOG_BYTES)
     if done.timed_out:

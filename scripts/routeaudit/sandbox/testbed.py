@@ -4,6 +4,7 @@ import io
 import shlex
 import subprocess
 import tarfile
+from base64 import b64decode
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,6 +50,9 @@ def open_testbed(sandboxes: Sandboxes, challenge: Challenge) -> Iterator[Sandbox
             unpack = f"git index-pack --stdin < {RECORDS}/tree; rm {RECORDS}/tree"
             checkout = f"git read-tree -u --reset {tree.decode().strip()}"
             sandbox.check(f"cd /testbed; {unpack}; {checkout}; {COMMIT}")
+        if challenge.generated:
+            sandbox.put(f"{RECORDS}/generated", archive_of_base64(challenge.generated))
+            sandbox.check(f"tar -xmof {RECORDS}/generated -C /testbed")
         yield sandbox
 
 
@@ -67,6 +71,10 @@ def archive(files: Mapping[str, bytes]) -> bytes:
             entry.size = len(content)
             tar.addfile(entry, io.BytesIO(content))
     return packed.getvalue()
+
+
+def archive_of_base64(files: Mapping[str, str]) -> bytes:
+    return archive({name: b64decode(content) for name, content in files.items()})
 
 
 def base_tree(repository: Path, commit: str | None) -> bytes:

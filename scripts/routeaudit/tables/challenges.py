@@ -36,7 +36,7 @@ def _base64(text: str) -> str:
     try:
         b64decode(text, validate=True)
     except ValueError:
-        raise ValueError("an asset is not in base64. Encode it with `base64 -w0`.") from None
+        raise ValueError("a file is not in base64. Encode it with `base64 -w0`.") from None
     return text
 
 
@@ -46,6 +46,7 @@ def _unpacked(tests: Any) -> Any:
 
 
 TreePath = Annotated[str, AfterValidator(_inside_the_tree)]
+Base64 = Annotated[str, AfterValidator(_base64)]
 Tests = Annotated[list[str], BeforeValidator(_unpacked)]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
@@ -76,6 +77,8 @@ class Challenge(Settings):
     """A git repository on this machine, from which the tree of `base_commit` is taken."""
     base_commit: str | None = Field(default=None, pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")
     """The full hash of the commit that has the fault."""
+    generated: dict[TreePath, Base64] = {}
+    """Files that a build would add to the working tree, in base64. The agent sees them."""
     variables: dict[Variable, str] = {}
     """Environment variables, for the agent's commands and the tests."""
 
@@ -87,7 +90,7 @@ class Challenge(Settings):
     """Runs the tests, and prints each one's result."""
     eval_script: str | None = None
     """SWE-bench's script, which installs and runs the hidden tests in place of `test_command`."""
-    assets: dict[TreePath, Annotated[str, AfterValidator(_base64)]] = {}
+    assets: dict[TreePath, Base64] = {}
     """Binary files that the tests need, in base64."""
     log_parser: str = "parse_log_pytest"
     """The swebench function that reads the tests' output."""
