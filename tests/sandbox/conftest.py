@@ -61,7 +61,7 @@ def http_server():
                     self.end_headers()
                     self.wfile.write(body)
 
-                do_HEAD = do_GET
+                do_HEAD = do_POST = do_DELETE = do_GET
 
             server = stack.enter_context(HTTPServer(("127.0.0.1", 0), Handler))
             Thread(target=server.serve_forever, args=[0.01]).start()

@@ -1,12 +1,12 @@
-"""Pinning, against a registry on loopback. The engine's own program is a stand-in."""
+"""Pinning, against a registry on loopback. Apptainer's own program is a stand-in."""
 
-import json
 import os
+from pathlib import Path
 
 import pytest
 
 from routeaudit.errors import InputError
-from routeaudit.sandbox.backends import SandboxError, Sandboxes, docker
+from routeaudit.sandbox.backends import SandboxError, Sandboxes, apptainer
 from routeaudit.sandbox.backends.images import registry_digest, repository_of
 
 OLD, NEW = "sha256:" + "a" * 64, "sha256:" + "b" * 64
@@ -27,27 +27,38 @@ def registry(http_server):
 
 
 @pytest.fixture
-def program(tmp_path, monkeypatch):
-    def install(name, script):
-        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / name).chmod(0o755)
-
+def pulls(tmp_path, monkeypatch):
+    """The file in which Apptainer notes each image that it pulls."""
+    (tmp_path / "apptainer").write_text(f'#!/bin/sh\ntouch "$4"; echo "$5" >> {tmp_path}/pulls\n')
+    (tmp_path / "apptainer").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    return install
+    monkeypatch.setenv("APPTAINER_CACHEDIR", str(tmp_path))
+    return tmp_path / "pulls"
 
 
-def test_a_tag_is_pinned_once_and_drift_is_refused(registry, program, vary, tmp_path):
-    program("apptainer", f'echo "$@" > {tmp_path}/called')
+def test_a_tag_is_pinned_once_and_drift_is_refused(registry, pulls, vary, tmp_path):
     image, tags = registry
     sandboxes, challenge = Sandboxes("apptainer", tmp_path / "pins"), vary(image=image)
     assert sandboxes.digest(challenge) is None
     assert sandboxes.prepare(challenge, check_drift=True) == OLD
     tags["latest"] = NEW
     assert sandboxes.prepare(challenge) == sandboxes.digest(challenge) == OLD
-    assert f"docker://{image}@{OLD}" in (tmp_path / "called").read_text()
+    assert pulls.read_text() == f"docker://{image}@{OLD}\n"
     with pytest.raises(InputError, match=f"was {OLD} and is now {NEW}"):
         sandboxes.prepare(challenge, check_drift=True)
     assert sandboxes.digest(vary(image=f"{image}@{NEW}")) == NEW
+
+
+def test_apptainer_removes_its_own_file_and_not_the_users(pulls, vary, tmp_path):
+    sandboxes, own = Sandboxes("apptainer", tmp_path / "pins"), tmp_path / "own.sif"
+    own.touch()
+    for image, files in {f"app@{OLD}": 2, str(own): 1}.items():
+        challenge = vary(image=image, files={})
+        with sandboxes.holding(challenge):
+            with apptainer.launcher(image, sandboxes.prepare(challenge)) as command:
+                assert Path(command[-1]).is_file()
+            assert len([*tmp_path.rglob("*.sif")]) == files
+        assert [*tmp_path.rglob("*.sif")] == [own]
 
 
 def test_an_unknown_tag_is_explained(registry):
@@ -65,13 +76,3 @@ def test_a_repositorys_name(name, suffix):
 def test_bubblewrap_refuses_a_repository_inside_an_image(sandboxes, vary):
     with pytest.raises(InputError, match="docker or apptainer"):
         sandboxes.check(vary(files={}))
-
-
-@pytest.mark.parametrize(
-    ("listed", "expected"),
-    [([f"other@{NEW}", f"python@{OLD}"], OLD), ([], f"local:{NEW}")],
-    ids=["pulled", "built here"],
-)
-def test_dockers_digest_is_that_of_the_named_repository(program, listed, expected):
-    program("docker", f"echo '{json.dumps([{'Id': NEW, 'RepoDigests': listed}])}'")
-    assert docker.current_digest("docker.io/library/python:3.11") == expected

@@ -1,10 +1,11 @@
 """A challenge in SWE-bench's form. Bubblewrap is given what such an image holds at /testbed."""
 
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
-from routeaudit.sandbox.backends import Sandboxes
+from routeaudit.sandbox.backends import Sandbox, Sandboxes, bubblewrap
+from routeaudit.sandbox.backends.images import client_environment
 from routeaudit.sandbox.grader import Grader
 from routeaudit.sandbox.workspace import open_workspace
 from routeaudit.tables.challenges import Challenge
@@ -16,11 +17,13 @@ cd /testbed; git init -q; git config user.name a; git config user.email a@exampl
 echo 41 > answer.gen; echo '*.gen' > .gitignore; echo 'echo PASSED old' > check.sh
 git add -Af; git commit -qm Past; git commit -qm Base --allow-empty
 echo 42 > answer.gen; git commit -qam Later; git tag v2; git branch next; git reset -q --hard @~
+mkdir /swebench/image_assets; echo picture > /swebench/image_assets/expected.png
 echo built > untracked; echo '# patched by the build' >> check.sh
 """
 SCRIPT = """#!/bin/bash
 set -uxo pipefail
 cd /testbed
+cp /swebench/image_assets/expected.png . || exit
 git checkout HEAD check.sh
 git apply -v - <<'EOF_1'
 --- a/check.sh
@@ -47,11 +50,13 @@ SPEC = Challenge(
 
 
 @pytest.fixture
-def images(challenge, tmp_path):
+def images(tmp_path):
     class WithImage(Sandboxes):
         @contextmanager
         def open(self, _):
-            with super().open(challenge) as sandbox:
+            with bubblewrap.launcher(None, None) as (program, *options):
+                command = [program, "--tmpfs", "/swebench", *options]
+            with closing(Sandbox(command, client_environment())) as sandbox:
                 sandbox.check(IMAGE)
                 yield sandbox
 
@@ -64,6 +69,7 @@ def test_the_agent_has_the_past_but_not_the_future(images):
         assert "Later" not in workspace.run("git cat-file --batch-all-objects --batch", 30).output
         assert workspace.run("git status --short", 30).output == " M check.sh\n?? untracked\n"
         assert workspace.diff() == ""
+        assert workspace.run("find /swebench -type f", 30).output == ""
 
 
 def test_a_fix_on_top_of_the_builds_leftovers_is_graded(images, tmp_path):

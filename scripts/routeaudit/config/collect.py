@@ -93,6 +93,8 @@ class Collect(Spending):
     """Where the agent's commands and the tests run."""
     check_images: bool = False
     """Ask the image registry whether each tag still means the digest that was pinned."""
+    keep_images: bool = False
+    """Keep each challenge's pulled image when its job ends. That can take gigabytes for each."""
     prompt_budget: PositiveInt = 32768
     """The prompt, in tokens, that a lane or a local server must hold beside a whole reply."""
     limits: Limits = Limits()

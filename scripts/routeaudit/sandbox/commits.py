@@ -130,7 +130,7 @@ class Project:
         )
 
     def _generated(self, commit: Commit, patch: str) -> dict[str, str]:
-        """They were built from later source, so each is checked for the fix."""
+        """Those that the user named were built from later source, and may hold the fix."""
         listed = self._git("ls-tree", "-rz", "--name-only", commit.parent)
         tracked = {*os.fsdecode(listed).split("\0")}
         if name := giving_away(self.generated, commit.paths, patch):

@@ -8,7 +8,6 @@ import os
 import re
 import tomllib
 from collections.abc import Collection, Iterable
-from functools import reduce
 from pathlib import Path, PurePosixPath
 
 from routeaudit.errors import InputError
@@ -75,12 +74,14 @@ def _declared(pyproject: bytes) -> list[str]:
         settings = tomllib.loads(pyproject.decode())
     except ValueError:
         return []
-
-    def entry(table: object, key: str) -> object:
-        return table.get(key) if isinstance(table, dict) else None
-
-    named = (reduce(entry, setting.split("."), settings) for setting in _VERSION_SETTINGS)
+    named = (_look_up(settings, setting) for setting in _VERSION_SETTINGS)
     return [os.path.normpath(n) for n in named if isinstance(n, str) and n.endswith(".py")]
+
+
+def _look_up(table: object, setting: str) -> object:
+    for key in setting.split("."):
+        table = table.get(key) if isinstance(table, dict) else None
+    return table
 
 
 def _shareable(repository: Path, *options: str) -> list[str]:

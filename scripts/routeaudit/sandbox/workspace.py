@@ -23,6 +23,8 @@ done
 rm -rf .git && mv {RECORDS}/past/.git .git
 git reset -q FETCH_HEAD
 """
+# Some Multimodal images hold the pictures that the hidden tests expect.
+DROP_PICTURES = "if [ -e /swebench/image_assets ]; then rm -rf /swebench/image_assets; fi"
 # A nested repository with no commit can't be added, which git reports with status 1.
 ADD = f"cd /testbed && {{ {GIT} add -A --ignore-errors 2> /dev/null || [ $? = 1 ]; }}"
 # Tracked files count even where a .gitignore matches them.
@@ -74,7 +76,7 @@ def open_workspace(sandboxes: Sandboxes, challenge: Challenge) -> Iterator[Works
     variables = challenge.variables
     with open_testbed(sandboxes, challenge) as sandbox:
         if challenge.in_image:
-            sandbox.check(DROP_LATER_COMMITS)
+            sandbox.check(DROP_LATER_COMMITS + DROP_PICTURES)
             # SWE-bench's images activate their environment there.
             variables = {"BASH_ENV": "/root/.bashrc", **variables}
         yield Workspace(sandbox, variables, sandbox.check(RECORD_BASE).split()[-1])

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from statistics import fmean
 
 from routeaudit.collect.client import Client
@@ -56,6 +56,7 @@ class ChallengeTask(Task):
         self._budget, self._limits = client.budget, experiment.settings.limits
         self._sandboxes, cache = experiment.sandboxes, experiment.grade_cache
         self._grader = Grader(self._sandboxes, challenge, cache, self._limits.grading)
+        self._image = ExitStack()  # Held from `prepare` to `finish`, so that it is pulled once.
         self._allowed = {*experiment.names}
         if challenge.multimodal:
             self._allowed = Progress(experiment).may_see_pictures()
@@ -78,6 +79,7 @@ class ChallengeTask(Task):
     def prepare(self) -> bool:
         """Grade what an earlier run left ungraded."""
         self._budget.check_halt()
+        self._image.enter_context(self._sandboxes.holding(self._challenge))
         ungraded = self.state.ungraded
         # These grades are measured against the known fix's run.
         if ungraded and self._challenge.eval_type == "fail_only" and not self._is_sound():
@@ -101,7 +103,11 @@ class ChallengeTask(Task):
                 self._rate(judge)
 
     def finish(self) -> None:
-        """Run the free lanes, which take no hold on the budget."""
+        with self._image:
+            self._run_lanes()
+
+    def _run_lanes(self) -> None:
+        """They are free, and so take no hold on the budget."""
         allowed = self._allowed & self._experiment.overlay.lanes.keys()
         cells = [cell for cell in self.state.missing if cell.model in allowed]
         # A lane takes one call at a time, so jobs that all began with the same one would queue.

@@ -157,7 +157,8 @@ class CodingExperiment(Settings):
 
     @cached_property
     def sandboxes(self) -> Sandboxes:
-        return Sandboxes(self.settings.sandbox, pins=self.ledger.root / "images")
+        settings = self.settings
+        return Sandboxes(settings.sandbox, self.ledger.root / "images", settings.keep_images)
 
     @property
     def grade_cache(self) -> Path:

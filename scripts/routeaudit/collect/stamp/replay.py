@@ -45,7 +45,8 @@ def _lacks(state: ChallengeState, settings: Stamp) -> Iterator[str]:
 def stamps_of(state: ChallengeState, settings: Stamp) -> Stamps:
     grader = _grader(state, settings)
     try:
-        found = _replay(state, grader) if state.bought else Stamps()
+        with state.experiment.sandboxes.holding(state.challenge):
+            found = _replay(state, grader) if state.bought else Stamps()
     except SandboxError as error:
         remedy = "Mend that, then run again. The trees tested so far are kept."
         raise InputError(f"stamping {state.task}", str(error), remedy) from None

@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -11,7 +12,7 @@ from typing import Literal
 
 from routeaudit.errors import InputError
 from routeaudit.files import digest, read_text
-from routeaudit.sandbox.backends import apptainer, bubblewrap, docker
+from routeaudit.sandbox.backends import apptainer, bubblewrap, docker, image_cache
 from routeaudit.sandbox.backends.images import client_environment
 from routeaudit.sandbox.backends.shell import Result, Sandbox, SandboxError
 from routeaudit.tables.challenges import Challenge
@@ -28,6 +29,7 @@ class Sandboxes:
     backend: Backend
     pins: Path
     """The folder that records which digest each image's name stood for when first used."""
+    keep_images: bool = False
 
     def digest(self, challenge: Challenge) -> str | None:
         """The image that this challenge runs on, or None before its first use. Asks nobody."""
@@ -78,8 +80,15 @@ class Sandboxes:
         if may_drift and (today := engine.current_digest(image)) != pinned:
             remedy = f"To move to it, which makes its cells stale, delete {self._pin(image)}."
             raise InputError(image, f"the image was {pinned} and is now {today}", remedy)
-        engine.fetch(image, pinned)
+        with image_cache.pulling(image):
+            engine.fetch(image, pinned)
         return pinned
+
+    def holding(self, challenge: Challenge) -> AbstractContextManager[None]:
+        """Keeps the image between sandboxes. Fetches nothing, and needs no engine unless used."""
+        if self.backend == "bubblewrap" or not challenge.image:
+            return nullcontext()
+        return image_cache.using(challenge.image, lambda: self._discard(challenge))
 
     @contextmanager
     def open(self, challenge: Challenge) -> Iterator[Sandbox]:
@@ -91,6 +100,14 @@ class Sandboxes:
         with launcher as command, closing(Sandbox(command, client_environment())) as sandbox:
             sandbox.check("mkdir -p /testbed")
             yield sandbox
+
+    def _discard(self, challenge: Challenge) -> None:
+        """An image that holds the repository serves one challenge. Any other may serve the next."""
+        if challenge.in_image and not self.keep_images and (pinned := self.digest(challenge)):
+            try:
+                ENGINES[self.backend].remove(challenge.image, pinned)
+            except SandboxError as error:
+                sys.stderr.write(f"{challenge.image} stays on the disk: {error}\n")
 
     def _pin(self, image: str) -> Path:
         return self.pins / f"{digest(image)[:32]}.pin"

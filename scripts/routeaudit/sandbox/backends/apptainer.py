@@ -1,12 +1,14 @@
 """Apptainer, for clusters. Writes go to an overlay in the node's temporary folder."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from routeaudit.files import file_digest
+from routeaudit.sandbox.backends.image_cache import entry
 from routeaudit.sandbox.backends.images import call, registry_digest, repository_of
 
 EXEC = (
@@ -24,7 +26,7 @@ def launcher(image: str, digest: str) -> Iterator[list[str]]:
         writable = ["--overlay", str(overlay), "--workdir", folder]
         # Images expect root, and Apptainer refuses to fake it for the real one.
         as_root = ["--fakeroot"] if os.getuid() else []
-        yield [*EXEC.split(), *as_root, *writable, _reference(image, digest)]
+        yield [*EXEC.split(), *as_root, *writable, str(_file(image, digest))]
 
 
 def current_digest(image: str) -> str:
@@ -32,10 +34,22 @@ def current_digest(image: str) -> str:
 
 
 def fetch(image: str, digest: str) -> None:
-    """The first use converts the image into Apptainer's cache, which can take many minutes."""
-    with launcher(image, digest) as command:
-        call(*command, "true")
+    """To a file, since Apptainer asks the registry at every start from `docker://`."""
+    if not (file := _file(image, digest)).exists():
+        sys.stderr.write(f"pulling {image} to {file}, which can take many minutes\n")
+        draft, source = file.with_suffix(".draft"), f"docker://{repository_of(image)}@{digest}"
+        # Apptainer's own cache would keep a second copy for good.
+        call("apptainer", "pull", "--force", "--disable-cache", str(draft), source)
+        draft.replace(file)
 
 
-def _reference(image: str, digest: str) -> str:
-    return image if Path(image).is_file() else f"docker://{repository_of(image)}@{digest}"
+def remove(image: str, digest: str) -> None:
+    _pulled(image, digest).unlink(missing_ok=True)
+
+
+def _file(image: str, digest: str) -> Path:
+    return Path(image) if Path(image).is_file() else _pulled(image, digest)
+
+
+def _pulled(image: str, digest: str) -> Path:
+    return entry(f"{image} {digest}", ".sif")

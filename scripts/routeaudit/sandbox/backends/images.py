@@ -27,8 +27,7 @@ def client_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if CLIENT_VARIABLES.fullmatch(name)}
 
 
-def call(*command: str, check: bool = True) -> str | None:
-    """A program's output. A failure raises, or without `check` gives None."""
+def call(*command: str) -> None:
     proxies = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
     done = subprocess.run(
         command,
@@ -37,9 +36,8 @@ def call(*command: str, check: bool = True) -> str | None:
         capture_output=True,
         text=True,
     )
-    if done.returncode and check:
+    if done.returncode:
         raise SandboxError(f"{command[0]} failed: {done.stderr[-500:].strip()}")
-    return None if done.returncode else done.stdout.strip()
 
 
 def repository_of(image: str) -> str:
