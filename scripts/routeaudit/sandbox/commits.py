@@ -131,12 +131,15 @@ class Project:
 
     def _generated(self, commit: Commit, patch: str) -> dict[str, str]:
         """Those that the user named were built from later source, and may hold the fix."""
-        listed = self._git("ls-tree", "-rz", "--name-only", commit.parent)
-        tracked = {*os.fsdecode(listed).split("\0")}
         if name := giving_away(self.generated, commit.paths, patch):
             raise UnusableCommit(f"the generated file {name} may give the fix away")
-        files = version_files(self.repository, commit.parent, tracked) | self.generated
-        absent = files.keys() - tracked - {*commit.paths}
+        files, tracked = dict(self.generated), set()
+        # The commit may itself be the one that brings in a version file.
+        for revision in (commit.parent, commit.hash):
+            names = os.fsdecode(self._git("ls-tree", "-rz", "--name-only", revision)).split("\0")
+            files |= version_files(self.repository, revision, names)
+            tracked.update(names)
+        absent = files.keys() - tracked
         return {name: b64encode(files[name]).decode() for name in sorted(absent)}
 
     def _passing(self, draft: Challenge, patch: str) -> tuple[set[str], str]:
