@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from statistics import fmean
 
@@ -56,6 +56,7 @@ class ChallengeTask(Task):
         self._budget, self._limits = client.budget, experiment.settings.limits
         self._sandboxes, cache = experiment.sandboxes, experiment.grade_cache
         self._grader = Grader(self._sandboxes, challenge, cache, self._limits.grading)
+        self._image = ExitStack()  # Held from `prepare` to `finish`, so that it is pulled once.
         self._allowed = {*experiment.names}
         if challenge.multimodal:
             self._allowed = Progress(experiment).may_see_pictures()
@@ -78,7 +79,12 @@ class ChallengeTask(Task):
     def prepare(self) -> bool:
         """Grade what an earlier run left ungraded."""
         self._budget.check_halt()
-        for paid in self.state.ungraded:
+        self._image.enter_context(self._sandboxes.holding(self._challenge))
+        ungraded = self.state.ungraded
+        # These grades are measured against the known fix's run.
+        if ungraded and self._challenge.eval_type == "fail_only" and not self._is_sound():
+            return False
+        for paid in ungraded:
             with self._noting_faults(self.state.identity(paid)):
                 self._grade(paid)
         return bool(self._next_cell(set())) or self.state.lacks_label
@@ -97,7 +103,11 @@ class ChallengeTask(Task):
                 self._rate(judge)
 
     def finish(self) -> None:
-        """Run the free lanes, which take no hold on the budget."""
+        with self._image:
+            self._run_lanes()
+
+    def _run_lanes(self) -> None:
+        """They are free, and so take no hold on the budget."""
         allowed = self._allowed & self._experiment.overlay.lanes.keys()
         cells = [cell for cell in self.state.missing if cell.model in allowed]
         # A lane takes one call at a time, so jobs that all began with the same one would queue.
@@ -170,7 +180,9 @@ class ChallengeTask(Task):
             # The known fix passed, so tests that hang or can't start are the patch's doing.
             body = {"passed": result.status == "success", "failing": result.failing}
             limit = self._limits.grading if result.reason == TIMED_OUT else None
-            identity = runs.grade_identity(found.record.identity, digest(patch), limit)
+            identity = runs.grade_identity(
+                self._challenge, found.record.identity, digest(patch), limit
+            )
             self._experiment.ledger.put(GRADE, identity, body | {"reason": result.reason})
             found = self.state.bought[cell]
         self._budget.note("finish", model=cell.model, arm=cell.arm, cost=found.run.cost)
