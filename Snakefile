@@ -17,8 +17,10 @@ MADE = defaultdict(list)
 
 STAGES = {
     "history": True,
-    "collect": study.collect,
-    "stamp": study.collect,
+    "prompts": study.collect and study.collect.prompts,
+    "collect": study.challenges,
+    "decide": study.collect and study.collect.strategy,
+    "stamp": study.challenges,
     "deliberate": study.deliberate,
     "judges": study.judges and "deliberation" in study.parts,
     "ledger": not wire.live,

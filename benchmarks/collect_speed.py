@@ -6,7 +6,7 @@ import yaml
 
 from routeaudit.collect.coding import runs
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.progress import Progress
+from routeaudit.collect.coding.progress import CodingProgress
 from routeaudit.config.study import Study
 from routeaudit.files import HOME
 from routeaudit.ledger.kinds import RUN
@@ -42,7 +42,7 @@ def fill(experiment: CodingExperiment) -> None:
     same |= {"stop": "submitted", "patch": None, "steps": 1, "retries": 0, "seconds": 1}
     same |= {"latency": 1, "provider": "toy", "serving": "local", "simulated": True}
     same |= {"study": experiment.study, "mode": "full", "probability": 1}
-    for state in Progress(experiment).states:
+    for state in CodingProgress(experiment).states:
         for cell in state.missing:
             run = runs.AgentRun(
                 task=state.task, price=state.offer(cell).price, **cell._asdict(), **same

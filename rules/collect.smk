@@ -3,23 +3,24 @@
 from time import time_ns
 
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.progress import Progress
+from routeaudit.collect.coding.progress import CodingProgress
 from routeaudit.collect.requirements import require_live
+from routeaudit.collect.user_code import files_of
 from routeaudit.config.source import Source
 from routeaudit.tables.challenge_files import spec_files
 
 COLLECT = RESULTS / "collect"
-CODING = CodingExperiment.of(study)
+COLLECTING = CODING = CodingExperiment.of(study)
 # Only input functions ask it anything, so the ledger isn't read until a job needs it.
-PROGRESS = Progress(CODING)
+PROGRESS = CodingProgress(CODING)
 LEDGER_STATE = wire.ledger_state("collect", PROGRESS.files, due=lambda: PROGRESS.due)
 
 SPECS = spec_files(study.collect.challenges)
 SPECS += [study.collect.tasks] if isinstance(study.collect.tasks, Path) else []
 SPEC_SOURCES = [Source(path=path) for path in SPECS]
-CODING_SOURCES = [*SPEC_SOURCES]
-CODING_SOURCES += [Source(path=path) for path in study.routing.policies if CODING.pairing]
-CODING_SOURCES += [Source(path=study.collect.overlay)] if study.collect.lanes else []
+COLLECT_SOURCES = [*SPEC_SOURCES, *(Source(path=path) for path in files_of(study.collect.check))]
+COLLECT_SOURCES += [Source(path=path) for path in study.routing.policies if CODING.pairing]
+COLLECT_SOURCES += [Source(path=study.collect.overlay)] if study.collect.lanes else []
 
 if wire.live:
     require_live(study.collect)
@@ -133,7 +134,7 @@ rule export_ledger:
     params:
         **wire.job(
             "workflow.jobs.export_ledger:export_ledger",
-            reads=CODING_SOURCES,
+            reads=COLLECT_SOURCES,
             experiment=CODING,
         ),
     shell:
@@ -142,30 +143,3 @@ rule export_ledger:
 
 for table in ("outcomes", "tasks", "remarks"):
     MADE[table].append(rules.export_ledger.output[table])
-
-
-if CODING.pairing:
-
-    rule decide:
-        input:
-            HISTORY,
-            LEDGER_STATE,
-        output:
-            decision=COLLECT / "decision.json",
-            tested=COLLECT / "tested.yaml",
-        log:
-            wire.log("decide"),
-        localrule: True
-        conda:
-            wire.conda("analysis")
-        params:
-            **wire.job(
-                "workflow.jobs.decide:write_decision",
-                reads=CODING_SOURCES,
-                experiment=CODING,
-            ),
-        shell:
-            RUN_JOB
-
-    for name, path in rules.decide.output.items():
-        MADE[name].append(path)

@@ -16,6 +16,8 @@ set-resources:
   buy_challenge: {mem_mb: 8000, runtime: 480}
   buy_until_decided: {mem_mb: 32000, runtime: 1440}
   stamp_challenge: {mem_mb: 8000, runtime: 480}
+  buy_prompts: {mem_mb: 8000, runtime: 720}
+  grade_replies: {mem_mb: 8000, runtime: 120}
   buy_runs: {runtime: 720}
   buy_verdicts: {runtime: 240}
   embed: {mem_mb: 4000, runtime: 120}
@@ -35,6 +37,7 @@ set-threads:
 # Steps of a few seconds share a job. A group fails as one, so no step that spends is in any.
 groups:
   export_ledger: tables
+  export_prompts: tables
   simulate_outcomes: tables
   import_outcomes: tables
   import_tasks: tables

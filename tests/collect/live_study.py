@@ -7,7 +7,7 @@ import polars as pl
 import yaml
 
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.progress import Progress
+from routeaudit.collect.coding.progress import CodingProgress
 from routeaudit.collect.coding.prompts import SUBMIT
 from routeaudit.config.registry import Price
 from routeaudit.config.study import Study
@@ -88,7 +88,7 @@ class LiveStudy:
 
     @property
     def progress(self):
-        return Progress(self.experiment)
+        return CodingProgress(self.experiment)
 
     @property
     def journal(self):

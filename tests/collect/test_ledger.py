@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.progress import Progress
+from routeaudit.collect.coding.progress import CodingProgress
 from routeaudit.collect.coding.runs import AgentRun, file_run, read_transcript
 from routeaudit.collect.validation import inspect
 from routeaudit.config.study import Study
@@ -29,7 +29,7 @@ def old(tmp_path, monkeypatch):
 
 
 def test_a_ledger_of_the_first_format_opens_whole_and_nothing_in_it_is_stale(old):
-    progress = Progress(CodingExperiment.of(Study.load(Path("s.yaml"))))
+    progress = CodingProgress(CodingExperiment.of(Study.load(Path("s.yaml"))))
     [state], [bought] = progress.states, progress.runs()
     assert bought.passed and not state.has_work and state.label.body["difficulty"] == 4
     assert bought.transcript(old).patch.startswith("diff --git")
@@ -57,7 +57,7 @@ def test_a_damaged_record_is_named_and_never_bought_again(old, edit, message):
     [path] = old.paths("run")
     path.write_text(edit(path.read_text()))
     with pytest.raises(InputError, match=message):
-        Progress(CodingExperiment.of(Study.load(Path("s.yaml")))).runs()
+        CodingProgress(CodingExperiment.of(Study.load(Path("s.yaml")))).runs()
     assert path.name in inspect(old).errors[0]
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from routeaudit.collect.coding.modes import Cell, wanted
+from routeaudit.collect.modes import Cell, wanted
 from routeaudit.errors import InputError
 
 TASKS = [f"task-{number}" for number in range(2000)]

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.progress import Progress
+from routeaudit.collect.coding.progress import CodingProgress
 from routeaudit.config.stamp import Stamp
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
@@ -58,7 +58,7 @@ def restamp(experiment, folder):
 
 def test_stamps_equal_an_uncached_replay(built, experiment):
     replayed = []
-    for state in sorted(Progress(experiment).states, key=lambda state: state.task):
+    for state in sorted(CodingProgress(experiment).states, key=lambda state: state.task):
         for bought in state.bought.values():
             for diff in bought.transcript(experiment.ledger).diffs:
                 found = grade(experiment.sandboxes, state.challenge, diff)

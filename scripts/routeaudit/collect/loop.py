@@ -48,7 +48,7 @@ class BuyingLoop:
     """
 
     def __init__(self, budget: Budget, kind: str) -> None:
-        self._budget, self._kind = budget, kind
+        self.budget, self._kind = budget, kind
         self._costs: deque[float] = deque(maxlen=RECENT_TASKS)
         self._faults = 0
         self.stopped = False
@@ -57,7 +57,7 @@ class BuyingLoop:
     def run(self, tasks: Iterable[Task], workers: int) -> None:
         """A task that failed in an earlier run goes last, so that it can't block the others."""
         waiting: SimpleQueue[Task] = SimpleQueue()
-        for task in sorted(tasks, key=lambda task: task.name in self._budget.journal.faults):
+        for task in sorted(tasks, key=lambda task: task.name in self.budget.journal.faults):
             waiting.put(task)
         with ThreadPoolExecutor(workers) as threads:
             try:
@@ -70,7 +70,7 @@ class BuyingLoop:
             except BaseException:
                 # The other threads stop at their next call.
                 self.stopped = True
-                self._budget.halt(Halt(*STOPPED))
+                self.budget.halt(Halt(*STOPPED))
                 raise
 
     def run_one(self, task: Task) -> None:
@@ -89,7 +89,7 @@ class BuyingLoop:
 
     def _buy(self, task: Task) -> None:
         try:
-            with self._budget.hold(task.name, partial(self._forecast, task)) as hold:
+            with self.budget.hold(task.name, partial(self._forecast, task)) as hold:
                 if not self.stopped:
                     task.buy()
                     self._costs.append(hold.charged)
@@ -100,7 +100,7 @@ class BuyingLoop:
             self.stopped = True
         except ProviderFault as fault:
             log.warning("%s is left for the next run: %s", task.name, fault)
-            self._budget.note("fault", purchase=task.name, kind=self._kind, reason=str(fault))
+            self.budget.note("fault", purchase=task.name, kind=self._kind, reason=str(fault))
             self._faults += 1
             if self._faults >= MAX_FAULTS_IN_A_ROW:
                 self.stopped = True
@@ -111,4 +111,4 @@ class BuyingLoop:
             return own
         if costs := self._costs.copy():
             return Forecast(fmean(costs), measured=True)
-        return Forecast(self._budget.cap, measured=False)
+        return Forecast(self.budget.cap, measured=False)

@@ -14,6 +14,8 @@ from routeaudit.llm.reply import Reply
 from routeaudit.llm.serving import shifts_context
 
 PROBE = [{"role": "user", "content": "Reply with OK."}]
+# OpenAI refuses to answer in JSON unless the prompt names it.
+JSON_PROBE = [{"role": "user", "content": "Reply with {} in JSON."}]
 TOOL_PROBE = [{"role": "user", "content": "Call the bash tool with the command `echo OK`."}]
 
 
@@ -30,7 +32,8 @@ def check(
     worst = [terms(o).worst_case(o.request | fields(o) | {"messages": PROBE}) for o in offers]
     client.budget.require(Forecast(max(worst, default=0), measured=True))
     for offer in offers:
-        _try(client, offer, PROBE, fields(offer))
+        wants_json = at(offer.request, "response_format", "type") == "json_object"
+        _try(client, offer, JSON_PROBE if wants_json else PROBE, fields(offer))
 
 
 def probe_lane(client: Client, offer: Offer, fields: Json) -> None:

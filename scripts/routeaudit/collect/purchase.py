@@ -17,6 +17,7 @@ from routeaudit.files import Json, digest
 from routeaudit.ledger.budget import Budget
 from routeaudit.ledger.journal import CallDetails
 from routeaudit.ledger.tape import Tape, TapedReply
+from routeaudit.llm.body import objects_at
 from routeaudit.llm.charge import REFUSED, WORST_CASE, Charge, most_input
 from routeaudit.llm.dialects import DIALECTS
 from routeaudit.llm.endpoint import TimedOut, Unsent
@@ -192,8 +193,10 @@ class Purchase:
     ) -> Reply:
         own, charges = tries[-1], {taped.call: taped.charge for taped in tries}
         self._last = [*messages], own
-        reason = choice.get("finish_reason")
-        return Reply(choice["message"], reason, own.seconds, charges, Price(**own.price), replayed)
+        reason, price = choice.get("finish_reason"), Price(**own.price)
+        given = (token.get("logprob") for token in objects_at(choice, "logprobs", "content"))
+        logprobs = [float(value) for value in given if isinstance(value, int | float)] or None
+        return Reply(choice["message"], reason, own.seconds, charges, price, replayed, logprobs)
 
 
 def _check_price(offer: Offer, cost: float, worst: float) -> None:

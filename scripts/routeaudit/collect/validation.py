@@ -9,15 +9,17 @@ from datetime import datetime, timedelta
 
 from routeaudit.collect.coding import runs
 from routeaudit.collect.coding.runs import AgentRun, Transcript
+from routeaudit.collect.prompts.progress import ReplyBody
 from routeaudit.collect.shortfall import lost_calls
 from routeaudit.errors import InputError
 from routeaudit.files import digest
 from routeaudit.ledger.journal import Journal, calls
-from routeaudit.ledger.kinds import RUN
+from routeaudit.ledger.kinds import REPLY, RUN
 from routeaudit.ledger.recovery import discrepancies
 from routeaudit.ledger.store import Ledger, Record
 from routeaudit.ledger.tape import replies_on
-from routeaudit.llm.charge import Charge
+from routeaudit.llm.charge import Charge, totals
+from routeaudit.llm.turns import text_of
 from routeaudit.words import count, dollars
 
 OPTIONAL = ["billed_cost", "channel", "latency", "probability"]
@@ -56,6 +58,8 @@ def inspect(ledger: Ledger) -> Findings:
                 found.errors.append(f"{path}: its time is not in UTC")
             if path.parents[1].name == RUN:
                 _inspect_run(ledger, record, charged, found)
+            elif path.parents[1].name == REPLY:
+                found.errors += [f"{path}: {gap}" for gap in _against_its_tape(ledger, record)]
     for path in ledger.journals():
         with found.collecting():
             journal = Journal(path)
@@ -101,6 +105,17 @@ def _inspect_run(
         (found.warnings if is_as_read else found.errors).extend(f"{record.path}: {g}" for g in gaps)
 
 
+def _against_its_tape(ledger: Ledger, record: Record) -> Iterator[str]:
+    body, replies = ReplyBody.of(record), replies_on(tape := ledger.tape(record.key))
+    if not replies.keys() >= {*body.calls}:
+        yield f"some of its replies are missing from {tape}"
+    elif body.calls:
+        yield from _gaps(body, (replies[call].charge for call in body.calls))
+        said = text_of((replies[body.calls[-1]].choice or {}).get("message", {}))
+        if said.encode(errors="replace").decode() != body.text:
+            yield "its text is not the reply's"
+
+
 def _unanchored(record: Record, run: AgentRun, transcript: Transcript) -> Iterator[str]:
     anchors = record.identity
     named = anchors["task"], anchors["model"]["name"], anchors["replicate"]
@@ -112,9 +127,10 @@ def _unanchored(record: Record, run: AgentRun, transcript: Transcript) -> Iterat
         yield "its steps are not the transcript's"
 
 
-def _gaps(run: AgentRun, charges: Iterable[Charge]) -> Iterator[str]:
-    for name, value in runs.totals(charges)._asdict().items():
-        stated = getattr(run, name)
+def _gaps(run: AgentRun | ReplyBody, charges: Iterable[Charge]) -> Iterator[str]:
+    for name, value in totals(charges)._asdict().items():
+        stated = getattr(run, name, value)
+        stated = len(stated) if isinstance(stated, list) else stated
         if stated != value and not (
             stated and isinstance(value, float) and math.isclose(stated, value)
         ):

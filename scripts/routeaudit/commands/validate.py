@@ -11,14 +11,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from routeaudit.collect.coding.experiment import CodingExperiment
-    from routeaudit.collect.coding.progress import Progress
+    from routeaudit.collect.experiment import Experiment
+    from routeaudit.collect.kinds import progress_of
     from routeaudit.collect.validation import OPTIONAL, inspect
 
     ledger, study = open_ledger(args.source)
     found = inspect(ledger)
     if study and study.collect and not found.errors:
-        for (task, cell), changed in Progress(CodingExperiment.of(study)).stale().items():
+        for (task, cell), changed in progress_of(Experiment.of(study)).stale().items():
             found.warnings.append(f"{task} on {cell.model} is stale: {', '.join(changed)} changed")
     for kind, messages in {"warning": found.warnings, "error": found.errors}.items():
         for message in messages:

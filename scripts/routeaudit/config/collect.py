@@ -1,20 +1,26 @@
 """Settings under `collect`."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from routeaudit.config.base import Settings, Share
+from routeaudit.config.grading import Check, Grader, Scorer
+from routeaudit.config.source import Sources
 from routeaudit.config.spending import Spending
+from routeaudit.files import HOME
 
 # A job gets its settings as one argument, which the system limits to 128 KiB.
 MAX_LISTED = 500
+EXAMPLE_PROMPTS = HOME / "config" / "prompts.csv"
+_FOR_PROMPTS = ["system", "grader", "concurrency"]
+_FOR_CHALLENGES = ["lanes", "judge", "limits", "check_images", "keep_images"]
 
 
 class NamedCell(Settings):
     task: str = Field(coerce_numbers_to_str=True)
-    """A challenge's id."""
+    """A task's id."""
     model: str
     """A name in the registry."""
     arm: str | None = None
@@ -48,21 +54,32 @@ class Limits(Settings):
 
 
 class Collect(Spending):
-    challenges: Path
-    """A folder of challenge specs, or `toy`."""
+    prompts: Sources = []
+    """Tables of `task`, `text` or `messages`, and `reference`; or `example`."""
+    system: str | None = Field(None, max_length=30_000)
+    """For prompts: the system message that goes before each."""
+    grader: Grader = Grader()
+    """For prompts: how a reply is graded. Default: its answer must match the reference."""
+    concurrency: PositiveInt = Field(16, le=256)
+    """For prompts: how many calls may be in flight."""
+    check: Check | None = None
+    """Your own check, to measure on every attempt."""
+    challenges: Path | None = None
+    """In place of prompts: a folder of coding challenges, or `toy`."""
     mode: Literal["cost_optimal", "ladder", "full", "until_decided"] = "cost_optimal"
-    """Which cells to buy. `cost_optimal`: the frontier only on disputed tasks and a random audit.
+    """Which cells to buy; for prompts the default is `full`.
+    `cost_optimal`: the frontier only on disputed tasks and a random audit.
     `ladder`: models in price order, until one passes. `full`: all. `until_decided`: what
     `strategy` and the frontier need, until the anytime-valid test decides."""
     strategy: str | None = None
     """In `until_decided`: `always_cheap`, `single:<model>`, `price_cascade`, `session_cascade`,
     or `policy:<file name>` for one of `routing.policies`."""
     batch: PositiveInt = 8
-    """In `until_decided`, how many challenges are bought between tests."""
+    """In `until_decided`, how many tasks are bought between tests."""
     sample_size: PositiveInt | None = None
-    """How many challenges to take. A larger sample only adds to a smaller. Default: all."""
+    """How many tasks to take. A larger sample only adds to a smaller. Default: all."""
     tasks: Path | Annotated[list[str], Field(max_length=MAX_LISTED)] | None = None
-    """The challenges to take: their ids, or a file with a JSON list of them or one per line."""
+    """The tasks to take: their ids, or a file with a JSON list of them or one per line."""
     cells: list[NamedCell] = Field([], max_length=MAX_LISTED)
     """Buy just these cells, whatever the mode. All that the ledger has is still scored."""
     models: list[str] = []
@@ -100,6 +117,26 @@ class Collect(Spending):
     limits: Limits = Limits()
     """When a cell, or the whole run, stops."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_the_defaults_of_prompts(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and given.get("prompts")):
+            return given
+        example = {"prompts": str(EXAMPLE_PROMPTS)} if given["prompts"] == "example" else {}
+        return {"mode": "full"} | given | example
+
+    @model_validator(mode="after")
+    def _has_one_kind_of_task(self) -> Self:
+        if bool(self.prompts) == bool(self.challenges):
+            raise ValueError("collect takes one kind of task. Give it `prompts` or `challenges`.")
+        for name in _FOR_CHALLENGES if self.prompts else _FOR_PROMPTS:
+            if getattr(self, name) != type(self).model_fields[name].default:
+                hint = ", or put it under `grader`" * (name == "judge")
+                raise ValueError(f"`{name}` is not for {self.noun}s. Remove it{hint}.")
+        if self.prompts and self.check and self.check.command:
+            raise ValueError("a command checks only challenges. Use `judge` or `python`.")
+        return self
+
     @model_validator(mode="after")
     def _tests_one_strategy(self) -> Self:
         if self.mode != "until_decided":
@@ -117,9 +154,18 @@ class Collect(Spending):
             if not self.lanes:
                 raise ValueError("require_zero_cost allows only free lanes. Name some in `lanes`.")
             asked = {*self.models, *(cell.model for cell in self.cells), self.judge}
+            asked |= {scorer.judge for scorer in self.scorers}
             for name in sorted(filter(None, asked - {*self.lanes})):
                 raise ValueError(f"'{name}' is none of `lanes`. Remove it, or require_zero_cost.")
         return self
+
+    @property
+    def noun(self) -> str:
+        return "prompt" if self.prompts else "challenge"
+
+    @property
+    def scorers(self) -> list[Scorer]:
+        return [self.grader, *filter(None, [self.check])]
 
     @property
     def cap(self) -> float:

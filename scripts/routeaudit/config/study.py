@@ -91,17 +91,24 @@ class Study(Settings):
         for path in self.routing.policies:
             if path.resolve().is_relative_to(self.results.resolve()):
                 raise ValueError(f"this run would overwrite {path}. Copy it elsewhere first.")
-        if self.stamp and not self.collect:
-            raise ValueError("`stamp` replays collected runs. Add `collect:`, or remove it.")
+        if self.stamp and not self.challenges:
+            raise ValueError("`stamp` replays coding runs. Collect `challenges`, or remove it.")
+        signal = self.collect and self.collect.check and self.collect.check.signal
+        if signal and signal not in self.routing.signals:
+            raise ValueError(f"nothing reads the check's signal. Add {signal} to routing.signals.")
         if mixed := [part for part in self.simulate if self._evidence[part]]:
             raise ValueError(f"{mixed[0]} has real evidence too. Take it out of `simulate`.")
         return self
 
     @property
+    def challenges(self) -> Path | None:
+        return self.collect.challenges if self.collect else None
+
+    @property
     def _evidence(self) -> dict[Part, object]:
         return {
             "routing": self.outcomes or self.collect,
-            "escalation": self.trajectories or self.collect,
+            "escalation": self.trajectories or self.challenges,
             "deliberation": self.traces or self.deliberate,
             "deployment": self.deployment,
         }

@@ -2,7 +2,8 @@
 
 RUN, TRANSCRIPT, GRADE, DIFFICULTY = "run", "transcript", "grade", "difficulty"
 DELIBERATION, VERDICT = "deliberation", "verdict"
+REPLY, JUDGEMENT, CHECK = "reply", "judgement", "check"
 LANE_BILL = "lane_bill"
 
 # Those that state what they cost.
-PAID = (RUN, DIFFICULTY, DELIBERATION)
+PAID = (RUN, DIFFICULTY, DELIBERATION, REPLY, JUDGEMENT)

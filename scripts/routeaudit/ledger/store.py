@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from uuid import uuid4
 
@@ -108,8 +109,10 @@ class Ledger:
                 draft.unlink(missing_ok=True)
         return Record.read(path)
 
-    def paths(self, kind: str = "*") -> list[Path]:
-        return sorted(self.root.glob(f"records/{kind}/*/[!.]*.json"))
+    def paths(self, *kinds: str) -> list[Path]:
+        """Of these kinds, or else of all."""
+        found = (self.root.glob(f"records/{kind}/*/[!.]*.json") for kind in kinds or "*")
+        return sorted(chain.from_iterable(found), key=str)
 
     def records(self, kind: str) -> Iterator[Record]:
         return map(Record.read, self.paths(kind))

@@ -1,13 +1,17 @@
 """What a call can cost at the most, and what its response says that it did cost."""
 
 import json
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from routeaudit.config.registry import Price
 from routeaudit.files import Json
 from routeaudit.llm.body import status_of
 from routeaudit.llm.usage import bill_in, tokens_in, usage_in
 
+Channel = Literal["paid", "free"] | None
 WORST_CASE, REFUSED = "worst_case", "refused"
 TOKENS = ["input_tokens", "output_tokens", "cached_tokens", "written_tokens"]
 # A chat template, and the text in which a provider explains tools to its model.
@@ -76,3 +80,39 @@ def charge_for(
     else:
         cost, basis = worst, WORST_CASE
     return Charge(cost, basis, billed, estimated, status, *tokens or ())
+
+
+def channel(billed: float | None) -> Channel:
+    return None if billed is None else "paid" if billed else "free"
+
+
+class Totals(NamedTuple):
+    """The fields of a record that follow from its charges."""
+
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    written_tokens: int
+    calls: int
+    cost: float
+    billed_cost: float | None
+    estimated_cost: float
+    channel: Channel
+
+
+def totals(charges: Iterable[Charge]) -> Totals:
+    """A call of unknown cost counts for the budget, but not for a model."""
+    known = [charge for charge in charges if charge.is_known and charge.basis != REFUSED]
+    bills = [charge.billed for charge in known if charge.billed is not None]
+    billed = math.fsum(bills) if known and len(bills) == len(known) else None
+    return Totals(
+        input_tokens=sum(charge.input_tokens for charge in known),
+        output_tokens=sum(charge.output_tokens for charge in known),
+        cached_tokens=sum(charge.cached_tokens for charge in known),
+        written_tokens=sum(charge.written_tokens for charge in known),
+        calls=len(known),
+        cost=math.fsum(charge.cost for charge in known),
+        billed_cost=billed,
+        estimated_cost=math.fsum(charge.estimated or 0 for charge in known),
+        channel=channel(billed),
+    )

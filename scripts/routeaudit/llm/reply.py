@@ -22,6 +22,8 @@ class Reply:
     """The price at which it was bought."""
     replayed: bool
     """Whether it came from the ledger, at no new cost."""
+    logprobs: list[float] | None = None
+    """Of each token, where the request asked for them."""
 
     @property
     def text(self) -> str:

@@ -14,6 +14,8 @@ _LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 # A token never spans two words in common tokenizers. The slack is for the others.
 _FEWEST_TOKENS_PER_WORD = 0.6
 _USUAL_CHARACTERS_PER_TOKEN = 3
+# No server cuts a prompt down to fewer tokens, so such a count is a stub's.
+_SMALLEST_CONTEXT = 128
 _REASONING = ("reasoning", "reasoning_content", "reasoning_details", CARRIED)
 
 
@@ -58,7 +60,7 @@ def truncation(
         return None  # A stub or a simple gateway, which gives every reply the same counts.
     visible = [_visible(message) for message in messages]
     words = sum(len(message["content"].split()) for message in visible)
-    if read < words * _FEWEST_TOKENS_PER_WORD:
+    if read < words * _FEWEST_TOKENS_PER_WORD and (before or read >= _SMALLEST_CONTEXT):
         return f"it read {read:,} tokens of a prompt of {words:,} words"
     has_shrunk = read <= earlier - _droppable(messages)
     if has_shrunk and read < len(str(visible)) / _USUAL_CHARACTERS_PER_TOKEN:

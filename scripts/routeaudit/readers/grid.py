@@ -133,7 +133,17 @@ def _excel(path: Path, known: Collection[str]) -> pl.DataFrame:
 
 
 def _parquet(path: Path, known: Collection[str]) -> pl.DataFrame:
-    flat = pl.scan_parquet(path, glob=False).select(~(cs.nested() | cs.binary()))
+    table = pl.scan_parquet(path, glob=False)
+    nested = table.select(cs.nested()).collect_schema().names()
+    # Only a struct can be written as JSON, so each is wrapped in one, which is then cut off.
+    as_json = (
+        pl.when(pl.col(name).is_not_null())
+        .then(pl.struct(_=name).struct.json_encode().str.slice(5).str.head(-1))
+        .alias(name)
+        for name in nested
+        if header_key(name) in known
+    )
+    flat = table.with_columns(as_json).select(~(cs.nested() | cs.binary()))
     return flat.cast(pl.String).with_row_index(ROW, 1).collect()
 
 

@@ -65,9 +65,13 @@ class Evidence:
         if cells.filter(default).drop_nulls("cost").is_empty():
             remedy = "Check each default_arm in the registry."
             raise InputError("outcomes", "no cell is on a default arm and has a cost", remedy)
+        # With no `verified` for it to be the cost of, it is that of the check's score.
+        scored = cells["check_cost"].count() and not cells[settings.check or "verified"].count()
+        paid = [s for s in settings.signals if s == "verified" or (scored and s != "confidence")]
         cells, ignored = with_signals(_with_check(cells, settings, basis), settings.signals)
         summary = replace(summary, warnings=[*summary.warnings, *ignored])
         matrix, ids = build_matrix(cells, basis, summary.default_arms, registry, settings.signals)
+        matrix = replace(matrix, paid_signals=tuple(paid))
         if settings.max_p95_seconds and np.isnan(matrix.seconds).all():
             remedy = "Add a `seconds` column, or remove the setting."
             raise InputError("routing.max_p95_seconds", "no attempt has a time", remedy)

@@ -64,7 +64,8 @@ def _decided(
         rungs.append(np.full(len(rows), NO_RUNG))
         rungs[-1][at] = bought = cells[at, steps]
         history = history.then(going_on, steps, matrix.signals[rows[at], bought][:, planes])
-    chances, checked = np.full((1, len(rows)), chance), "check" in rule.needs
+    chances = np.full((1, len(rows)), chance)
+    checked = not {*matrix.paid_signals}.isdisjoint(rule.named_signals)
     return Ladders(np.transpose(rungs)[None], chances, keep=keep[None], checks_all=checked)
 
 

@@ -80,7 +80,7 @@ def run_tests(sandboxes: Sandboxes, challenge: Challenge, patch: str, timeout: f
     """The log of the hidden tests, run on the base with this patch."""
     with open_testbed(sandboxes, challenge) as sandbox:
         if patch:
-            _apply(sandbox, patch)
+            apply_patch(sandbox, patch)
         files = {"eval.sh": eval_script(challenge), "tests": _ended(challenge.test_patch)}
         for name, text in files.items():
             sandbox.put(f"{RECORDS}/{name}", text.encode())
@@ -190,7 +190,7 @@ def _test_spec(challenge: Challenge) -> Any:
     )
 
 
-def _apply(sandbox: Sandbox, patch: str) -> None:
+def apply_patch(sandbox: Sandbox, patch: str) -> None:
     """A captured diff always fits its base, so a misfit is no fault of the model's."""
     sandbox.put(f"{RECORDS}/patch", _ended(patch).encode())
     done = sandbox.run(f"cd /testbed && {GIT} apply --whitespace=nowarn {RECORDS}/patch", 300)

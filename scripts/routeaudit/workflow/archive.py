@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
+from routeaudit.config.collect import EXAMPLE_PROMPTS
 from routeaudit.config.lanes import Overlay
 from routeaudit.config.routing import EMBEDDINGS, TFIDF
 from routeaudit.config.source import Source
@@ -19,7 +20,7 @@ from routeaudit.tables.toy import TOY_FILE
 
 WORKFLOW_COPY = Path("routeaudit-workflow")
 _WORKFLOW = "LICENSE Makefile README.md Snakefile config envs profiles pyproject.toml rules"
-_BUNDLED = [HOME / "config" / "problems.csv", TOY_FILE]
+_BUNDLED = [HOME / "config" / "problems.csv", EXAMPLE_PROMPTS, TOY_FILE]
 _BUILD_FIRST = "Build the study, then archive it."
 _SHORTEST_KEY = 8
 
@@ -79,14 +80,14 @@ def _require_embeddings(study: Study) -> None:
 
 def _require_stamps(study: Study) -> None:
     """No repository, environment or image is packed, so a rebuild must need none to stamp."""
-    if not (study.stamp and study.collect):
+    if not (study.stamp and study.collect and study.challenges):
         return
     if study.collect.sandbox != "bubblewrap":
         # These grades are filed under the image's digest, so they hold on any machine.
         if not (steps := study.results / "stamps" / "steps.parquet").exists():
             raise InputError(steps, "the runs aren't stamped yet", _BUILD_FIRST)
         return
-    for challenge in load_challenges(study.collect.challenges):
+    for challenge in load_challenges(study.challenges):
         if folder := challenge.repository or challenge.environment:
             problem = f"another machine would need {folder} to stamp this, and no archive holds it"
             remedy = "Archive the study without `stamp`. Every outcome and step is kept."

@@ -12,18 +12,20 @@ from routeaudit.collect.coding.agent import Agent
 from routeaudit.collect.coding.difficulty import label_identity, messages_for, read_rating
 from routeaudit.collect.coding.experiment import CodingExperiment
 from routeaudit.collect.coding.forecast import challenge_cost
-from routeaudit.collect.coding.modes import Cell
-from routeaudit.collect.coding.progress import ChallengeState, Progress
+from routeaudit.collect.coding.progress import ChallengeState, CodingProgress
 from routeaudit.collect.coding.runs import AgentRun
 from routeaudit.collect.coding.scripted import respond
 from routeaudit.collect.loop import Task
+from routeaudit.collect.modes import Cell
 from routeaudit.collect.purchase import Purchase
 from routeaudit.config.registry import Offer
 from routeaudit.files import Json, digest
 from routeaudit.ledger.journal import Forecast, Journal
-from routeaudit.ledger.kinds import DIFFICULTY, GRADE, RUN
+from routeaudit.ledger.kinds import CHECK, DIFFICULTY, GRADE, RUN
+from routeaudit.llm.charge import totals
 from routeaudit.llm.faults import Halt, LanePaused, ProviderFault
 from routeaudit.sandbox.backends import SandboxError
+from routeaudit.sandbox.checking import passes
 from routeaudit.sandbox.grader import Grader
 from routeaudit.sandbox.grading import TIMED_OUT
 from routeaudit.sandbox.workspace import open_workspace
@@ -59,7 +61,7 @@ class ChallengeTask(Task):
         self._image = ExitStack()  # Held from `prepare` to `finish`, so that it is pulled once.
         self._allowed = {*experiment.names}
         if challenge.multimodal:
-            self._allowed = Progress(experiment).may_see_pictures()
+            self._allowed = CodingProgress(experiment).may_see_pictures()
 
     @property
     def name(self) -> str:
@@ -87,7 +89,8 @@ class ChallengeTask(Task):
         for paid in ungraded:
             with self._noting_faults(self.state.identity(paid)):
                 self._grade(paid)
-        return bool(self._next_cell(set())) or self.state.lacks_label
+        state = self.state
+        return bool(self._next_cell(set()) or state.lacks_label or state.unchecked)
 
     def buy(self) -> None:
         if self._next_cell(set()) and not self._is_sound():
@@ -101,6 +104,9 @@ class ChallengeTask(Task):
         if (judge := self._experiment.judge) and self.state.lacks_label:
             with self._noting_faults(label_identity(self._challenge, judge)):
                 self._rate(judge)
+        for cell in self.state.unchecked:
+            with self._noting_faults(self.state.identity(cell)):
+                self._check(cell)
 
     def finish(self) -> None:
         with self._image:
@@ -151,7 +157,7 @@ class ChallengeTask(Task):
         run = AgentRun(
             task=self.name,
             **cell._asdict(),
-            **runs.totals(charges)._asdict(),
+            **totals(charges)._asdict(),
             stop=stop,
             patch=digest(transcript.patch) if stop == "submitted" and transcript.patch else None,
             steps=len(replies),
@@ -188,6 +194,19 @@ class ChallengeTask(Task):
         self._budget.note("finish", model=cell.model, arm=cell.arm, cost=found.run.cost)
         name = " ".join(filter(None, [cell.model, cell.arm]))
         self._say(f"{name} {found.stop_reason} for {dollars(found.run.cost)}")
+
+    def _check(self, cell: Cell) -> None:
+        state, check = self.state, self._experiment.settings.check
+        self._budget.check_halt()
+        if question := state.question(found := state.bought[cell]):
+            question.buy(self._client, self.name)
+        elif check and check.command and cell in state.unchecked:  # Two runs may share a patch.
+            patch, limit = found.transcript(self._experiment.ledger).patch, self._limits.grading
+            self._sandboxes.prepare(self._challenge, self._experiment.settings.check_images)
+            accepted = passes(self._sandboxes, self._challenge, patch, check.command, limit)
+            self._experiment.ledger.put(
+                CHECK, state.check_identity(found), {"score": float(accepted)}
+            )
 
     def _rate(self, judge: Offer) -> None:
         """File the label and its bill. A judge that names no rating gets a blank, not a guess."""

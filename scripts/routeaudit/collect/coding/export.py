@@ -7,16 +7,16 @@ from typing import NamedTuple
 import polars as pl
 
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.modes import Cell
-from routeaudit.collect.coding.progress import ChallengeState, Progress
+from routeaudit.collect.coding.progress import ChallengeState, CodingProgress
 from routeaudit.collect.coding.remarks import remarks_on
+from routeaudit.collect.design import Design
+from routeaudit.collect.marks import check_columns, on_checks, outcome_schema
+from routeaudit.collect.modes import Cell
 from routeaudit.files import Json, digest
 from routeaudit.ledger.journal import Journal, calls
 from routeaudit.ledger.kinds import RUN
 from routeaudit.tables.columns import schema
-from routeaudit.tables.outcomes import SCHEMA
 from routeaudit.tables.tasks import TASKS
-from routeaudit.words import count
 
 _COPIED = {
     "cost",
@@ -36,69 +36,25 @@ class Tables(NamedTuple):
 
 
 def tables_of(experiment: CodingExperiment) -> Tables:
-    everything = Progress(experiment)
-    progress = Progress(experiment.without_lanes()) if experiment.lanes else everything
-    path = experiment.ledger.journal(experiment.study)
-    journal = Journal(path)
+    everything = CodingProgress(experiment)
+    progress = CodingProgress(experiment.without_lanes()) if experiment.lanes else everything
+    journal, design = progress.journal, Design.of(progress)
     paid: dict[str, float] = defaultdict(float)
-    for call, charge in calls(path):
+    for call, charge in calls(journal.lines.path):
         if call.kind == RUN and charge.is_known:
             paid[call.purchase] += charge.cost
-
-    # The cells of a challenge that was cut short are the cheap ones, so they are no fair sample.
-    short = [s for s in progress.states if s.missing and journal.ended.get(s.task) is False]
-    whole = [state for state in progress.states if state not in short]
-    chances, off_design = _design(experiment, whole)
-    rows = []
-    for state in progress.states:
-        for cell in dict.fromkeys([*state.bought, *state.missing]):
-            if row := _row(state, cell, paid, journal):
-                if state in short or (state.task, cell) in off_design:
-                    row |= {"passed": None, "stop_reason": None}
-                rows.append(row | {"probability": chances.get((state.task, cell))})
+    rows = [
+        design.applied(row, cell)
+        for state in progress.states
+        for cell in dict.fromkeys([*state.bought, *state.missing])
+        if (row := _row(state, cell, paid, journal))
+    ]
     if experiment.settings.exploratory:
         rows += _lane_rows(everything, paid, journal)
     tasks = pl.DataFrame([*map(_task, progress.states)], schema(TASKS))
-
-    said = remarks_on(everything, journal)
-    if short:
-        said.append(f"Left out until finished: {count(len(short), 'challenge')} cut short.")
-    if off_design:
-        said.append(
-            f"Left out: {count(len(off_design), 'cell')} of {experiment.frontier} from outside the "
-            "random audit, which would bias it."
-        )
-    return Tables(pl.DataFrame(rows, SCHEMA), tasks, said)
-
-
-def _design(
-    experiment: CodingExperiment, states: list[ChallengeState]
-) -> tuple[dict[tuple[str, Cell], float | None], set[tuple[str, Cell]]]:
-    """Each cell's chance of being bought, and the frontier's cells that its audit must ignore.
-
-    A chance holds only for a sample that is exactly the one drawn: none missing and none added.
-    """
-    selections = {(s.task, cell): selection for s in states for cell, selection in s.wanted.items()}
-    have = {
-        (s.task, c) for s in states for c, found in s.bought.items() if found.passed is not None
-    }
-    begun = {task for task, _ in have}
-    drawn = {name for name in selections if name[0] in begun}
-    extra, added = have - drawn, set()
-    settings = experiment.settings
-    if (
-        settings.mode == "cost_optimal"
-        and not settings.cells
-        and experiment.frontier in experiment.models
-    ):
-        frontier = Cell(
-            experiment.frontier, experiment.registry.models[experiment.frontier].default_arm
-        )
-        everywhere = {(task, frontier) for task in begun}
-        if not everywhere <= have and everywhere & drawn <= have:
-            added = everywhere & extra
-    spoilt = {cell for _, cell in (drawn - have) | (extra - added)}
-    return {name: selections[name].probability for name in drawn if name[1] not in spoilt}, added
+    said = [*remarks_on(everything), *design.remarks()]
+    said += on_checks(s.check(found) for s in progress.states for found in s.bought.values())
+    return Tables(pl.DataFrame(rows, outcome_schema(experiment.settings.check)), tasks, said)
 
 
 def _row(
@@ -112,7 +68,7 @@ def _row(
             "stop_reason": found.stop_reason,
             "submitted": found.run.patch is not None,
             "no_regression": found.no_regression(state.challenge),
-        }
+        } | check_columns(state.experiment.settings.check, state.check(found))
         return (
             row | result | found.run.model_dump(include=_COPIED) | {"file": str(found.record.path)}
         )
@@ -123,7 +79,9 @@ def _row(
     return None
 
 
-def _lane_rows(progress: Progress, paid: dict[str, float], journal: Journal) -> Iterator[Json]:
+def _lane_rows(
+    progress: CodingProgress, paid: dict[str, float], journal: Journal
+) -> Iterator[Json]:
     """A lane's estimate is what its tokens would cost on the cheapest paid listing."""
     for state in progress.states:
         for cell, found in state.bought.items():

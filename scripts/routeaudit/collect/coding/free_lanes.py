@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.progress import Progress, StoredRun
+from routeaudit.collect.coding.progress import CodingProgress, StoredRun
 from routeaudit.errors import InputError
 from routeaudit.lanes.concordance import concordance
 from routeaudit.ledger.journal import Journal
@@ -14,13 +14,13 @@ from routeaudit.words import count
 _ENTITLEMENTS = {"catalogue": "It is listed at $0", "declaration": "You declared it free"}
 
 
-def lanes_due(progress: Progress) -> list[str]:
+def lanes_due(progress: CodingProgress) -> list[str]:
     due = {cell.model for state in progress.due for cell in state.missing}
     due |= {str(progress.experiment.settings.judge) for state in progress.due if state.lacks_label}
     return [name for name in progress.experiment.overlay.lanes if name in due]
 
 
-def refusals(progress: Progress) -> Iterator[InputError]:
+def refusals(progress: CodingProgress) -> Iterator[InputError]:
     experiment, served = progress.experiment, _served(progress.experiment)
     for name in lanes_due(progress):
         lane, offer = experiment.overlay.lanes[name], experiment.registry.offer(name)
@@ -42,7 +42,7 @@ def refusals(progress: Progress) -> Iterator[InputError]:
             yield InputError(where, f"it is the same model as '{first}'", remedy)
 
 
-def lane_remarks(progress: Progress, journal: Journal) -> list[str]:
+def lane_remarks(progress: CodingProgress, journal: Journal) -> list[str]:
     experiment = progress.experiment
     if not experiment.overlay.lanes:
         return []

@@ -1,25 +1,24 @@
 """What the ledger has of an experiment, and what it lacks. Nothing here spends or writes."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from routeaudit.collect.coding import runs
 from routeaudit.collect.coding.difficulty import label_identity
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.modes import Cell, Selection, wanted
+from routeaudit.collect.coding.forecast import LABEL, History, cell_cost
 from routeaudit.collect.coding.runs import AgentRun, Transcript
-from routeaudit.config.registry import Offer
+from routeaudit.collect.judging import Question
+from routeaudit.collect.marks import Mark, mark, question_for, recorded
+from routeaudit.collect.modes import Cell
+from routeaudit.collect.progress import Progress, TaskState
 from routeaudit.files import Json
-from routeaudit.ledger.journal import Journal
-from routeaudit.ledger.kinds import DIFFICULTY, GRADE, RUN
+from routeaudit.ledger.journal import Forecast
+from routeaudit.ledger.kinds import CHECK, DIFFICULTY, GRADE, RUN
 from routeaudit.ledger.store import Ledger, Record
 from routeaudit.tables.challenges import Challenge
-
-if TYPE_CHECKING:
-    from routeaudit.collect.until_decided.pairing import Pair, Results
-    from routeaudit.collect.until_decided.stopping import SequentialResult
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,18 @@ class StoredRun:
         if self.run.patch is None:
             return False
         return self.grade.body["passed"] if self.grade else None
+
+    @property
+    def quality(self) -> float | None:
+        return self.passed
+
+    @property
+    def cost(self) -> float:
+        return self.run.cost
+
+    @property
+    def calls(self) -> int:
+        return self.run.calls
 
     @property
     def stop_reason(self) -> str:
@@ -52,15 +63,14 @@ class StoredRun:
         return runs.read_transcript(ledger, self.record)
 
 
-class ChallengeState:
-    """One challenge's current records, as they stood when first asked for."""
+class ChallengeState(TaskState[StoredRun]):
+    experiment: CodingExperiment
 
     def __init__(self, experiment: CodingExperiment, challenge: Challenge) -> None:
-        self.experiment, self.challenge, self.task = experiment, challenge, challenge.instance_id
-        self._image = experiment.sandboxes.digest(challenge)
-
-    def offer(self, cell: Cell) -> Offer:
-        return self.experiment.registry.offer(cell.model, cell.arm)
+        super().__init__(
+            experiment, challenge.instance_id, challenge.problem_statement, challenge.repo
+        )
+        self.challenge, self._image = challenge, experiment.sandboxes.digest(challenge)
 
     def identity(self, cell: Cell) -> Json:
         limits = self.experiment.settings.limits
@@ -83,49 +93,43 @@ class ChallengeState:
         grade = ledger.get(GRADE, named()) or ledger.get(GRADE, named(limits.grading))
         return StoredRun(record, run, grade)
 
-    @cached_property
-    def bought(self) -> dict[Cell, StoredRun]:
-        """Whatever mode or study bought them."""
+    def question(self, found: StoredRun) -> Question | None:
+        """For the check's judge."""
+        check, experiment = self.experiment.settings.check, self.experiment
+        if not (check and check.judge and found.run.patch):
+            return None
+        return question_for(experiment, check, self.text, found.transcript(experiment.ledger).patch)
+
+    def check_identity(self, found: StoredRun) -> Json:
+        """Of a command's result."""
         settings = self.experiment.settings
-        replicates = {*range(settings.replicates + 1), *(c.replicate for c in settings.cells)}
-        models = {name: self.experiment.registry.models[name] for name in self.experiment.names}
-        cells = [
-            Cell(name, arm, replicate)
-            for name, model in models.items()
-            for arm in dict.fromkeys([model.default_arm, *model.arms])
-            for replicate in sorted(replicates)
-        ]
-        return {cell: found for cell in cells if (found := self.find(cell))}
-
-    def default(self, model: str) -> Cell:
-        return Cell(model, self.experiment.registry.models[model].default_arm)
-
-    @property
-    def results(self) -> "Results":
-        from routeaudit.collect.until_decided.pairing import Graded
-
+        assert settings.check
+        about = {"command": settings.check.command, "timeout": float(settings.limits.grading)}
         return {
-            (cell.model, cell.arm): Graded(found.passed, found.run.cost, found.run.calls)
-            for cell, found in self.bought.items()
-            if found.passed is not None and not cell.replicate
-        }
+            "spec": self.challenge.digest,
+            "image": self._image,
+            "patch": found.run.patch,
+        } | about
+
+    def check(self, found: StoredRun) -> Mark | None:
+        """A run with no patch has nothing to accept."""
+        check, ledger = self.experiment.settings.check, self.experiment.ledger
+        if not (check and found.run.patch):
+            return Mark(0) if check else None
+        if check.command:
+            return recorded(ledger.get(CHECK, self.check_identity(found)), "")
+        return mark(self.experiment, check, self.text, found.transcript(ledger).patch)
 
     @cached_property
-    def wanted(self) -> dict[Cell, Selection]:
-        if pairing := self.experiment.pairing:
-            needs = pairing.needs(self.task, self.results, self.challenge.problem_statement).items()
-            return {Cell(*arm): Selection(arm[0], None, certain) for arm, certain in needs}
-        passed = {
-            cell.model: found.passed
-            for cell, found in self.bought.items()
-            if cell == self.default(cell.model) and found.passed is not None
-        }
-        return wanted(self.experiment, self.task, passed)
+    def recorded_checks(self) -> dict[Cell, Mark]:
+        """Those that a live run gets and the ledger keeps, as a function's are not."""
+        if not (check := self.experiment.settings.check) or check.python:
+            return {}
+        return {cell: one for cell, found in self.bought.items() if (one := self.check(found))}
 
     @property
-    def missing(self) -> dict[Cell, Selection]:
-        allowed = (item for item in self.wanted.items() if self.experiment.may_buy(item[0].model))
-        return {cell: selection for cell, selection in allowed if cell not in self.bought}
+    def unchecked(self) -> list[Cell]:
+        return [cell for cell, found in self.recorded_checks.items() if found.is_due]
 
     @property
     def ungraded(self) -> list[Cell]:
@@ -143,50 +147,14 @@ class ChallengeState:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.missing or self.ungraded or self.lacks_label)
+        return bool(self.missing or self.ungraded or self.unchecked or self.lacks_label)
 
 
-def pairs_of(states: list[ChallengeState], journal: Journal) -> "list[Pair | None]":
-    """A challenge with unsound tests is dropped whatever any model did, which biases nothing."""
-    return [
-        pairing.pair(state.task, state.results, state.challenge.problem_statement)
-        for state in states
-        if (pairing := state.experiment.pairing)
-        and (state.task not in journal.unsound or (state.bought and not state.ungraded))
-    ]
+class CodingProgress(Progress[ChallengeState]):
+    experiment: CodingExperiment
 
-
-class Progress:
-    """Every challenge's state. The ledger is first read when something is asked."""
-
-    def __init__(self, experiment: CodingExperiment) -> None:
-        self.experiment = experiment
-
-    @cached_property
-    def states(self) -> list[ChallengeState]:
-        experiment = self.experiment
-        return [ChallengeState(experiment, challenge) for challenge in experiment.challenges]
-
-    @cached_property
-    def pairs(self) -> "list[Pair | None]":
-        return pairs_of(self.states, Journal(self.experiment.ledger.journal(self.experiment.study)))
-
-    @cached_property
-    def test_result(self) -> "SequentialResult | None":
-        """Where the test of `until_decided` stands."""
-        if not (pairing := self.experiment.pairing):
-            return None
-        from routeaudit.collect.until_decided.stopping import (
-            until_decided,  # Slow, like the pairing.
-        )
-
-        return until_decided([self.pairs], pairing.margin)
-
-    @cached_property
-    def due(self) -> list[ChallengeState]:
-        """The challenges that a live run would work on."""
-        decided = self.test_result and self.test_result.decided
-        return [] if decided else [state for state in self.states if state.has_work]
+    def _states(self) -> list[ChallengeState]:
+        return [ChallengeState(self.experiment, one) for one in self.experiment.challenges]
 
     def runs(self) -> list[StoredRun]:
         """The study's current runs that have a result."""
@@ -213,18 +181,26 @@ class Progress:
         for state in self.states:
             for stored in state.bought.values():
                 records += [stored.record, stored.grade]
-            records.append(state.label)
+            records += [state.label, *(found.record for found in state.recorded_checks.values())]
         return [journal] * journal.exists() + [record.path for record in records if record]
 
     def stale(self) -> dict[tuple[str, Cell], list[str]]:
-        """The missing cells that an older record was once good for, and what has changed."""
-        wants = {(s.task, cell): s.identity(cell) for s in self.due for cell in s.missing}
-        stale = {}
-        records = self.experiment.ledger.records(RUN) if wants else []
-        for record in sorted(records, key=lambda record: record.created):
-            body = record.body
-            name = body["task"], Cell(body["model"], body["arm"], body["replicate"])
-            if name in wants:
-                changed = [k for k, value in wants[name].items() if record.identity.get(k) != value]
-                stale[name] = changed or ["limits"]
-        return stale
+        return self._stale_among(RUN)
+
+    def likely_cost(self, task: str, cell: Cell) -> Forecast:
+        return cell_cost(self.experiment.offer(cell.model, cell.arm), self._history)
+
+    def judging(self) -> tuple[int, float]:
+        judge, checks = self.experiment.judge, self.experiment.scoring_judges
+        asked = [judge for state in self.due if judge and state.lacks_label]
+        asked += checks * sum(len(state.missing) + len(state.unchecked) for state in self.due)
+        return len(asked), sum(offer.price.of(**LABEL) for offer in asked)
+
+    @cached_property
+    def _history(self) -> History:
+        """A stale cell's cost is still a better guide than a guess."""
+        history, tasks = defaultdict(list), {state.task for state in self.states}
+        for run in map(AgentRun.of, self.experiment.ledger.records(RUN)):
+            if run.task in tasks:
+                history[run.model, run.arm].append(run.cost)
+        return history

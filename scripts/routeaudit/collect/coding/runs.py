@@ -1,8 +1,7 @@
 """The records of a cell: the agent's run, its transcript, and its patch's grade."""
 
-import math
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple, Self
+from collections.abc import Iterator
+from typing import Literal, Self
 
 from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, ValidationError
 
@@ -13,12 +12,11 @@ from routeaudit.errors import InputError
 from routeaudit.files import Json, digest
 from routeaudit.ledger.kinds import RUN, TRANSCRIPT
 from routeaudit.ledger.store import RESTORE, Ledger, Record
-from routeaudit.llm.charge import REFUSED, Charge
+from routeaudit.llm.charge import Channel, channel
 from routeaudit.tables.challenges import Challenge
 
 LIMITS = ("step_limit", "wall_limit", "context_limit", "abandoned")
 Stop = Literal["submitted", "no_command", "step_limit", "wall_limit", "context_limit", "abandoned"]
-Channel = Literal["paid", "free"] | None
 
 
 def cell_identity(
@@ -130,42 +128,6 @@ class AgentRun(BaseModel, frozen=True, allow_inf_nan=False):
             yield "more tokens were cached than were sent"
         if self.channel != channel(self.billed_cost):
             yield "the channel doesn't follow from the bill"
-
-
-def channel(billed: float | None) -> Channel:
-    return None if billed is None else "paid" if billed else "free"
-
-
-class Totals(NamedTuple):
-    """The fields of a run that follow from its charges."""
-
-    input_tokens: int
-    output_tokens: int
-    cached_tokens: int
-    written_tokens: int
-    calls: int
-    cost: float
-    billed_cost: float | None
-    estimated_cost: float
-    channel: Channel
-
-
-def totals(charges: Iterable[Charge]) -> Totals:
-    """A call of unknown cost counts for the budget, but not for a model."""
-    known = [charge for charge in charges if charge.is_known and charge.basis != REFUSED]
-    bills = [charge.billed for charge in known if charge.billed is not None]
-    billed = math.fsum(bills) if known and len(bills) == len(known) else None
-    return Totals(
-        input_tokens=sum(charge.input_tokens for charge in known),
-        output_tokens=sum(charge.output_tokens for charge in known),
-        cached_tokens=sum(charge.cached_tokens for charge in known),
-        written_tokens=sum(charge.written_tokens for charge in known),
-        calls=len(known),
-        cost=math.fsum(charge.cost for charge in known),
-        billed_cost=billed,
-        estimated_cost=math.fsum(charge.estimated or 0 for charge in known),
-        channel=channel(billed),
-    )
 
 
 def file_run(ledger: Ledger, identity: Json, run: AgentRun, transcript: Transcript) -> None:

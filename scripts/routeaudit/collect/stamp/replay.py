@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.progress import ChallengeState, Progress
+from routeaudit.collect.coding.progress import ChallengeState, CodingProgress
 from routeaudit.collect.stamp.captures import Stamps, whole_transcript
 from routeaudit.config.stamp import Stamp
 from routeaudit.errors import InputError
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 def check_inputs(experiment: CodingExperiment, settings: Stamp) -> None:
     """Name all that is lacking at once, before hours go into the rest."""
-    states = [state for state in Progress(experiment).states if state.bought]
+    states = [state for state in CodingProgress(experiment).states if state.bought]
     if lacks := dict.fromkeys(lack for state in states for lack in _lacks(state, settings)):
         listed = "".join(f"\n  {lack}" for lack in lacks)
         problem = f"the replay lacks {count(len(lacks), 'thing')}"

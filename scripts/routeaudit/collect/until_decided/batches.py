@@ -1,25 +1,31 @@
 """Buy a batch, test, and go on or stop."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
-from routeaudit.collect.client import Client
-from routeaudit.collect.coding.buying import ChallengeTask
-from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.progress import pairs_of
-from routeaudit.collect.loop import BuyingLoop
+from routeaudit.collect.experiment import Experiment
+from routeaudit.collect.loop import BuyingLoop, Task
+from routeaudit.collect.progress import AnyState, pairs_of
 from routeaudit.collect.until_decided.pairing import Pair
 from routeaudit.collect.until_decided.stopping import until_decided
-from routeaudit.ledger.kinds import RUN
 
 
-def buy_batches(experiment: CodingExperiment, client: Client, workers: int) -> None:
+class TestedTask(Task, Protocol):
+    @property
+    def state(self) -> AnyState: ...
+
+
+def buy_batches(
+    experiment: Experiment, tasks: Sequence[TestedTask], loop: BuyingLoop, workers: int
+) -> bool:
+    """Returns whether nothing is left to buy."""
     assert experiment.pairing
-    challenges, size = experiment.challenges, experiment.settings.batch
+    size = experiment.settings.batch
 
     def batches() -> Iterator[list[Pair | None]]:
-        for start in range(0, len(challenges), size):
-            tasks = [ChallengeTask(experiment, client, c) for c in challenges[start : start + size]]
-            BuyingLoop(client.budget, RUN).run(tasks, workers)
-            yield pairs_of([task.state for task in tasks], client.budget.journal)
+        for batch in (tasks[start : start + size] for start in range(0, len(tasks), size)):
+            loop.run(batch, workers)
+            yield pairs_of([task.state for task in batch], loop.budget.journal)
 
-    until_decided(batches(), experiment.pairing.margin)
+    result = until_decided(batches(), experiment.pairing.margin)
+    return result.decided or len(result.pairs) == len(tasks)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from routeaudit.collect.coding.progress import Progress
+from routeaudit.collect.progress import AnyProgress
 from routeaudit.collect.until_decided.pairing import Pair, Pairing
 from routeaudit.collect.until_decided.stopping import compare_pairs
 from routeaudit.results.recommendation import SequentialDecision
@@ -12,23 +12,21 @@ from routeaudit.results.verdict import Comparison
 from routeaudit.words import count, dollars, percent
 
 
-def decision_of(progress: Progress) -> SequentialDecision:
+def decision_of(progress: AnyProgress) -> SequentialDecision:
     pairing, result = progress.experiment.pairing, progress.test_result
     assert pairing and result
+    settings = progress.experiment.settings
     comparison, sentence = None, f"No verdict: {pairing.name} has finished no task yet."
     if result.pairs:
         comparison = compare_pairs(result.pairs, pairing.margin)
         sentence = _sentence(comparison, result.pairs, pairing)
-        repositories = {state.challenge.repo for state in progress.states}
-        if comparison.status in ("PASS", "FAIL"):
-            these = (
-                f"these {len(repositories)} repositories"
-                if len(repositories) > 1
-                else "this repository"
-            )
+        groups = {state.group for state in progress.states} - {None}
+        if groups and comparison.status in ("PASS", "FAIL"):
+            one, many = ("group", "groups") if settings.prompts else ("repository", "repositories")
+            these = f"these {len(groups)} {many}" if len(groups) > 1 else f"this {one}"
             sentence += f" That holds for {these} only."
     if not result.decided and None not in progress.pairs:
-        sentence += " The challenges have run out: add more to go on."
+        sentence += f" The {settings.noun}s have run out: add more to go on."
     return SequentialDecision(
         status=comparison.status if comparison else "UNTESTED",
         sentence=sentence,

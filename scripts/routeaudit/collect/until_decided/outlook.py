@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from routeaudit.arrays import Floats
-from routeaudit.collect.coding.progress import Progress
+from routeaudit.collect.progress import AnyProgress
 from routeaudit.collect.until_decided.decision import decision_of
 from routeaudit.collect.until_decided.pairing import Graded, Pair, Pairing
 from routeaudit.collect.until_decided.stopping import HORIZON, tasks_to_go
@@ -20,7 +20,7 @@ from routeaudit.stats.sequential import decide
 from routeaudit.words import count, dollars, percent
 
 
-def from_ledger(progress: Progress) -> list[str]:
+def from_ledger(progress: AnyProgress) -> list[str]:
     pairing, result = progress.experiment.pairing, progress.test_result
     assert pairing and result
     margin, pairs = pairing.margin, result.pairs
@@ -36,7 +36,8 @@ def from_ledger(progress: Progress) -> list[str]:
         return [f"No task is finished. If the two always agree, a verdict takes {tasks:,} tasks."]
     needed, left = tasks_to_go(pairs, pairs, margin), len(progress.states) - len(pairs)
     enough = percent(float((needed <= left).mean()), 0)
-    chance = [f"The chance that the {count(left, 'challenge')} left will do is {enough}."]
+    tasks_left = count(left, progress.experiment.settings.noun)
+    chance = [f"The chance that the {tasks_left} left will do is {enough}."]
     return [
         decision_of(progress).sentence,
         _likely(needed, pairs, "more task"),

@@ -41,7 +41,7 @@ def fit_adaptive(training: Training) -> list[Family]:
     graded = GRADED * tasks / (tasks + HALF_GRADED)
     reward = graded * shortlist.quality + (1 - graded) * believe(scored, weights[count], count)
     cost = shortlist.cost
-    if "verified" in matrix.signal_names:
+    if matrix.paid_signals:
         frontier_cost = matrix.cost[sample.rows, training.evidence.pool.frontier].mean()
         cost = cost + matrix.check_cost[sample.rows][:, shortlist.columns].T / frontier_cost
     gains = _gains(scored, priors, weights, reward, cost)

@@ -4,15 +4,12 @@ import sys
 from pathlib import Path
 
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.progress import Progress
-from routeaudit.collect.coding.remarks import remarks_on
+from routeaudit.collect.coding.progress import CodingProgress
 from routeaudit.collect.shortfall import spending
-from routeaudit.ledger.journal import Journal
 from routeaudit.workflow.ledger_state import write_state
 
 
 def close_run(experiment: CodingExperiment, state: Path) -> None:
-    progress, journal = Progress(experiment), Journal(experiment.ledger.journal(experiment.study))
-    spent = spending(journal, experiment.settings.cap)
-    print(spent, *remarks_on(progress, journal), sep="\n", file=sys.stderr)
+    progress = CodingProgress(experiment)
+    print(spending(progress.journal, experiment.settings.cap), file=sys.stderr)
     write_state(state, progress.files(), complete=not progress.due)

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from routeaudit.collect.coding.experiment import CodingExperiment
-from routeaudit.collect.coding.progress import Progress
+from routeaudit.collect.coding.progress import CodingProgress
 from routeaudit.collect.stamp.captures import Stamps
 from routeaudit.collect.stamp.table import challenge_steps, gate_remarks, gate_table
 from routeaudit.files import read_text, write_json
@@ -17,7 +17,9 @@ from routeaudit.tables.steps import SCHEMA
 def export_steps(
     experiment: CodingExperiment, stamps: Path | None, steps: Path, remarks: Path, gate: Path
 ) -> None:
-    states = sorted((s for s in Progress(experiment).states if s.bought), key=lambda s: s.task)
+    states = sorted(
+        (s for s in CodingProgress(experiment).states if s.bought), key=lambda s: s.task
+    )
     gated = {
         state.task: Stamps.model_validate_json(read_text(stamps / f"{state.task}.json"))
         for state in states

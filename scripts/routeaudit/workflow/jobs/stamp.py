@@ -15,5 +15,5 @@ def check_replay(experiment: CodingExperiment, settings: Stamp, ready: Path) -> 
 
 
 def stamp_challenge(experiment: CodingExperiment, settings: Stamp, task: str, stamps: Path) -> None:
-    state = ChallengeState(experiment, load_challenge(experiment.settings.challenges, task))
+    state = ChallengeState(experiment, load_challenge(experiment.folder, task))
     stamps.write_text(stamps_of(state, settings).model_dump_json(), encoding="utf-8")

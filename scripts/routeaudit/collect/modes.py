@@ -8,10 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from routeaudit.collect.coding.experiment import CodingExperiment
+from routeaudit.collect.experiment import Experiment
 from routeaudit.files import digest
-
-# Routing trusts an audit from ten drawn tasks, which a smaller sample would often miss.
 
 
 class Cell(NamedTuple):
@@ -33,11 +31,11 @@ Passed = Mapping[str, bool]
 """Each model's result so far, on its default arm."""
 
 
-def full(experiment: CodingExperiment, task: str, passed: Passed) -> Iterator[Selection]:
+def full(experiment: Experiment, task: str, passed: Passed) -> Iterator[Selection]:
     return map(Selection, experiment.models)
 
 
-def ladder(experiment: CodingExperiment, task: str, passed: Passed) -> Iterator[Selection]:
+def ladder(experiment: Experiment, task: str, passed: Passed) -> Iterator[Selection]:
     certain = True
     for model in experiment.models:
         yield Selection(model, None, certain)
@@ -46,7 +44,7 @@ def ladder(experiment: CodingExperiment, task: str, passed: Passed) -> Iterator[
         certain &= model in passed
 
 
-def cost_optimal(experiment: CodingExperiment, task: str, passed: Passed) -> Iterator[Selection]:
+def cost_optimal(experiment: Experiment, task: str, passed: Passed) -> Iterator[Selection]:
     settings = experiment.settings
     first = [model for model in experiment.models if model != experiment.frontier]
     first = first[:1] if settings.first_phase == "single" else first
@@ -62,16 +60,16 @@ def cost_optimal(experiment: CodingExperiment, task: str, passed: Passed) -> Ite
         yield Selection(experiment.frontier, chance)
 
 
-MODES: dict[str, Callable[[CodingExperiment, str, Passed], Iterator[Selection]]] = {
+MODES: dict[str, Callable[[Experiment, str, Passed], Iterator[Selection]]] = {
     "full": full,
     "ladder": ladder,
     "cost_optimal": cost_optimal,
 }
 
 
-def wanted(experiment: CodingExperiment, task: str, passed: Passed) -> dict[Cell, Selection]:
+def wanted(experiment: Experiment, task: str, passed: Passed) -> dict[Cell, Selection]:
     """The cells to have, in the order in which to buy them."""
-    settings, offer = experiment.settings, experiment.registry.offer
+    settings, offer = experiment.settings, experiment.offer
     if settings.cells:
         return {
             Cell(c.model, offer(c.model, c.arm).arm, c.replicate): Selection(c.model, None)
@@ -92,7 +90,7 @@ def wanted(experiment: CodingExperiment, task: str, passed: Passed) -> dict[Cell
     return defaults | extras | lanes
 
 
-def _other_arms(experiment: CodingExperiment, name: str) -> list[tuple[str, float]]:
+def _other_arms(experiment: Experiment, name: str) -> list[tuple[str, float]]:
     model, sampling = experiment.registry.models[name], experiment.settings.arms
     arms = [arm for arm in model.arms if arm != model.default_arm]
     weights = sampling.weights + sampling.weights[-1:] * len(arms)

@@ -1,0 +1,16 @@
+"""The two kinds of task that a study can collect."""
+
+from routeaudit.collect.experiment import Experiment
+from routeaudit.collect.progress import AnyProgress
+
+
+def progress_of(experiment: Experiment) -> AnyProgress:
+    """Each kind is imported only where it is used, since either takes a while."""
+    if experiment.settings.prompts:
+        from routeaudit.collect.prompts.progress import PromptExperiment, PromptProgress
+
+        return PromptProgress(PromptExperiment(**dict(experiment)))
+    from routeaudit.collect.coding.experiment import CodingExperiment
+    from routeaudit.collect.coding.progress import CodingProgress
+
+    return CodingProgress(CodingExperiment(**dict(experiment)))

@@ -1,0 +1,1 @@
+"""Collecting on plain prompts: one reply from each model, graded and checked."""
