@@ -10,7 +10,7 @@ from routeaudit.collect.coding.progress import CodingProgress
 from routeaudit.config.study import Study
 from routeaudit.files import HOME
 from routeaudit.ledger.kinds import RUN
-from routeaudit.llm.charge import Charge
+from routeaudit.llm.charge import Charge, totals
 from routeaudit.tables.toy import toys
 
 CHALLENGES = 500
@@ -38,7 +38,7 @@ def cases(folder: Path, scale: int) -> dict[str, list[str]]:
 def fill(experiment: CodingExperiment) -> None:
     """Made-up runs, each of which ended without a patch."""
     charge = Charge(0.01, "billed", 0.01, 0.01, input_tokens=9000, output_tokens=500)
-    same = runs.totals([charge])._asdict()
+    same = totals([charge])._asdict()
     same |= {"stop": "submitted", "patch": None, "steps": 1, "retries": 0, "seconds": 1}
     same |= {"latency": 1, "provider": "toy", "serving": "local", "simulated": True}
     same |= {"study": experiment.study, "mode": "full", "probability": 1}

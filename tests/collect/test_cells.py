@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import time
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ import pytest
 
 from collect.live_study import scripted, step_of, toy_of
 from routeaudit.collect.coding.prompts import SUBMIT
+from routeaudit.collect.interrupts import Grant
 from routeaudit.collect.validation import inspect
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
@@ -265,19 +265,31 @@ def test_a_server_that_ignores_tools_still_gets_its_commands_run(solo):
 
 
 def test_a_job_stops_buying_once_its_workflow_is_gone(solo):
-    workflow = subprocess.Popen(["sleep", "60"])
+    grant = Grant(permit := solo.folder / "permit")
 
     def respond(request):
         if toy_of(request):
-            workflow.kill()
-            workflow.wait()
-            time.sleep(0.3)
+            grant.revoke()
         return scripted()(request)
 
     solo.server.respond, experiment, run_id = respond, solo.experiment, solo.folder / "run_id"
     preflight(experiment, [], run_id)
     with pytest.raises(Halt, match="was stopped"):
-        buy_challenge(
-            experiment, experiment.challenges[0].instance_id, run_id, run_id, workflow.pid
-        )
+        buy_challenge(experiment, experiment.challenges[0].instance_id, run_id, run_id, permit)
+    grant.close()
     assert len(solo.agent_requests) == 1
+
+
+def test_a_command_checks_each_patch_without_the_hidden_tests(study):
+    study.buy()
+    [challenge], sent = study.experiment.challenges, len(study.agent_requests)
+    hidden = challenge.FAIL_TO_PASS[0].split()[0]
+    command = f"! grep -rq {hidden} tests && ! git diff --quiet"
+    study.collect["check"] = {"command": command, "cost": 0.25}
+    assert study.progress.due and study.tables()[0]["verified"].null_count() == 2
+    study.buy()
+    assert study.tables()[0].select("verified", "check_cost").rows() == [(True, 0.25)] * 2
+
+    study.collect["check"] = {"command": "false"}
+    study.buy()
+    assert not study.tables()[0]["verified"].any() and len(study.agent_requests) == sent

@@ -122,7 +122,7 @@ def test_eight_jobs_keep_to_the_account_and_the_verdict_sees_no_lane(routeaudit,
     done = routeaudit(study.folder, "run", study.file, "routing", "--live", "--cores", 8)
     sent = [request["model"] for request in study.server.requests]
     assert len(sent) == 14 and sent.count("b") <= 2 and not study.server.bill
-    assert "paused, as requests_per_day is 14 (source: their page)" in done.stderr
+    assert "paused, as requests_per_day is 14 (source: their page)" in done.stdout
     metrics = read_json(study.folder / "results/s/routing/metrics.json")
     assert study.progress.runs() and not metrics["strategies"] and "Lane a" in str(metrics)
 

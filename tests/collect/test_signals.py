@@ -49,7 +49,14 @@ def judges(study):
     return "deliberation"
 
 
-MODES = [collect, until_decided, deliberate, judges]
+def prompts(study):
+    rows = "".join(f"p{n},Riddle {n}?,7\n" for n in range(30))
+    (study.folder / "prompts.csv").write_text(f"task,text,reference\n{rows}")
+    study.extra = {"collect": {"prompts": "prompts.csv", "max_cost": 1, "concurrency": WORKERS}}
+    return "routing"
+
+
+MODES = [prompts, collect, until_decided, deliberate, judges]
 # Every signal in every mode, with the targets taking turns.
 CASES = [(*case, TARGETS[n % 3]) for n, case in enumerate(product(MODES, SIGNALS))]
 

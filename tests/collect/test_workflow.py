@@ -116,13 +116,13 @@ def test_a_live_run_needs_a_budget_and_a_good_key(routeaudit, study):
 
 
 def test_scoring_a_ledger_imports_nothing_of_the_live_extra():
-    modules = ["collect.coding.plan", "collect.validation"]
-    jobs = "export_ledger close_run export_steps write_traces write_verdicts".split()
+    modules = ["collect.plan", "collect.validation"]
+    jobs = "export_ledger grade_replies close_run export_steps write_traces write_verdicts".split()
     modules += [f"workflow.jobs.{job}" for job in jobs]
     code = "".join(f"import routeaudit.{name}\n" for name in modules)
     code += "import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"filelock", "httpx", "minisweagent", "psutil", "swebench", "tenacity"} & {*loaded}
+    assert not {"docker", "minisweagent", "psutil", "swebench", "tenacity"} & {*loaded}
 
 
 def test_runs_killed_at_random_moments_lose_nothing_and_buy_nothing_twice(routeaudit, study):

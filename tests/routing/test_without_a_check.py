@@ -163,3 +163,12 @@ def test_a_check_that_was_measured_on_the_frontier_alone_earns_no_pass(world):
     frame = frame_of(passed, verified=np.where([False, False, False, True], passed, np.nan))
     verdict = audit(frame.fill_nan(None), strategies=["price_cascade"]).verdict
     assert verdict.status != "PASS" and "too few attempts measure" in verdict.sentence
+
+
+def test_a_checks_score_costs_what_the_check_does(world):
+    frame = frame_of(world[0], s=NOISE + 3 * world[0], check_cost=np.full((TASKS, 4), 0.5))
+    free, paid = (
+        audit(table, signals=["s"], strategies=["adaptive"]).strategies.set_index("strategy")
+        for table in (frame.drop("check_cost"), frame)
+    )
+    assert paid.cost["adaptive"] > free.cost["adaptive"] + 0.5 * TASKS

@@ -14,7 +14,8 @@ from routeaudit.config.lanes import Overlay
 from routeaudit.config.registry import Offer, Registry
 from routeaudit.config.spending import Spending
 from routeaudit.files import Json, digest
-from routeaudit.ledger.budget import Budget, file_lock, new_id
+from routeaudit.ledger.budget import Budget, new_id
+from routeaudit.ledger.locks import holding
 from routeaudit.ledger.store import Ledger
 from routeaudit.llm.endpoint import Endpoint
 from routeaudit.llm.providers import Providers
@@ -61,7 +62,7 @@ class Client(ExitStack):
     def purchase(self, kind: str, identity: Json, task: str | None = None) -> Iterator[Purchase]:
         """The sole right to buy one thing. Whoever comes second waits, then gets it for free."""
         key = digest(identity)
-        with file_lock(self.ledger, f"{key[:2]}/{key}"):
+        with holding(self.ledger.lock(f"{key[:2]}/{key}")):
             yield Purchase(key, kind, task, self.budget, self.settings, self.providers, self.gate)
 
     def endpoint(self, offer: Offer) -> Endpoint:

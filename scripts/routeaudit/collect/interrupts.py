@@ -10,6 +10,8 @@ from pathlib import Path
 from types import FrameType
 from uuid import uuid4
 
+from routeaudit.ledger.locks import held_content
+
 # Those that end a process by default, and that people and schedulers send.
 SIGNALS = [
     getattr(signal, f"SIG{name}") for name in "INT TERM HUP QUIT USR1 USR2 ALRM XCPU".split()
@@ -55,14 +57,17 @@ class Grant:
 
     def _end(self, number: int, frame: FrameType | None) -> None:
         self.signal = self.signal or signal.Signals(number)
-        self._file.close()
+        self.revoke()
         # Snakemake takes SIGTERM as: wait for the jobs that run, and start no more.
         handler = self._handlers.get(signal.SIGINT if number == signal.SIGINT else signal.SIGTERM)
         if callable(handler):
             handler(number, frame)
 
-    def close(self) -> None:
+    def revoke(self) -> None:
         self._file.close()
+
+    def close(self) -> None:
+        self.revoke()
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
 
@@ -72,19 +77,8 @@ class Permit:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._grant = self._current()
+        self._grant = held_content(path)
 
     @property
     def is_revoked(self) -> bool:
-        return not self._grant or self._current() != self._grant
-
-    def _current(self) -> bytes | None:
-        try:
-            with self._path.open("rb") as file:
-                try:
-                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    return file.read()
-        except FileNotFoundError:
-            pass
-        return None
+        return not self._grant or held_content(self._path) != self._grant

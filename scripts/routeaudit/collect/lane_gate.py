@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from routeaudit.config.lanes import Limits, Overlay
 from routeaudit.config.registry import Offer
 from routeaudit.files import digest
-from routeaudit.ledger.budget import POLL_SECONDS, Budget, file_lock
+from routeaudit.ledger.budget import POLL_SECONDS, Budget
 from routeaudit.ledger.lane_bills import BILLED_REMEDY, bill_of, record_bill
+from routeaudit.ledger.locks import holding
 from routeaudit.ledger.meter import Meter
 from routeaudit.ledger.tape import TapedReply
 from routeaudit.llm.endpoint import CONNECT_SECONDS, Unsent
@@ -47,8 +48,7 @@ class LaneGate:
                 self.check(offer)
 
         # With two calls in flight, a lane that starts to bill would bill both.
-        lock = file_lock(self._ledger, f"lane-{digest(offer.name)[:16]}")
-        with lock.acquire(poll_interval=POLL_SECONDS / 2):
+        with holding(self._ledger.lock(f"lane-{digest(offer.name)[:16]}")):
             call = self._wait(offer, meter, most)
             try:
                 yield observe

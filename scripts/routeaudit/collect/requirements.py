@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from routeaudit.config.spending import Spending
 from routeaudit.errors import InputError
 
-_EXTRA = ["docker", "filelock", "httpx", "minisweagent", "psutil", "swebench", "tenacity"]
+_EXTRA = ["docker", "minisweagent", "psutil", "swebench", "tenacity", "urllib3"]
 
 
 def require_live(settings: Spending) -> None:

@@ -64,7 +64,7 @@ def main(args: Namespace) -> int:
     for alarm in result.alarms:
         print(f"alarm: {alarm}")
     asked = {key: vars(args)[key] for key in ("start", "end", "provider", "tolerance", "gap")}
-    JsonLines(ledger.root / "reconciliations.jsonl").append(
-        "reconciliation", to_jsonable_python(asked) | asdict(result)
-    )
+    history = JsonLines(ledger.root / "reconciliations.jsonl")
+    _ = [*history.unread()]
+    history.append("reconciliation", to_jsonable_python(asked) | asdict(result))
     return 1 if result.alarms else 0

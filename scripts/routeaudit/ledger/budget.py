@@ -1,5 +1,7 @@
 """One worker's access to a study's budget. Workers agree through the journal, under its lock."""
 
+import fcntl
+import os
 import shutil
 import threading
 import time
@@ -8,12 +10,11 @@ from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import uuid4
 
-from filelock import FileLock, Timeout
-
 from routeaudit.errors import InputError
 from routeaudit.ledger.journal import Call, CallDetails, Forecast, Hold, Journal, Reservation
+from routeaudit.ledger.locks import held_content, open_lock
 from routeaudit.ledger.recovery import discrepancies
-from routeaudit.ledger.store import MAKE_ROOM, Ledger, unwritable
+from routeaudit.ledger.store import MAKE_ROOM, Ledger, writing_to
 from routeaudit.llm.charge import Charge
 from routeaudit.llm.faults import STOPPED, BudgetStop, Halt
 
@@ -25,13 +26,6 @@ def new_id() -> str:
     return uuid4().hex[:16]
 
 
-def file_lock(ledger: Ledger, name: str) -> FileLock:
-    """The system frees it when its holder dies. A lock that could outlive one is refused."""
-    return FileLock(
-        ledger.lock(name), thread_local=False, poll_interval=0.005, fallback_to_soft=False
-    )
-
-
 class Budget:
     """Threads may share one. `run` names the invocation, whose workers all stop together."""
 
@@ -39,12 +33,12 @@ class Budget:
         self.ledger, self.study, self.cap, self.run = ledger, study, cap, run
         self.is_interrupted: Callable[[], bool] = lambda: False
         self._worker, self._halt = new_id(), list[Halt]()
-        self._threads, self._lock = threading.RLock(), file_lock(ledger, f"study-{study}")
-        self._alive = file_lock(ledger, f"worker-{self._worker}")
-        try:
-            self._alive.acquire()
-        except OSError as error:
-            raise unwritable(ledger.root, error) from None
+        self._threads, self._is_locked = threading.RLock(), False
+        self._lock, self._alive = (
+            open_lock(ledger.lock(name)) for name in (f"study-{study}", f"worker-{self._worker}")
+        )
+        with writing_to(ledger.lock(f"worker-{self._worker}")):
+            fcntl.flock(self._alive, fcntl.LOCK_EX)
         self.journal = Journal(ledger.journal(study))
 
     def open(self) -> list[Call]:
@@ -61,22 +55,31 @@ class Budget:
             return found.lost
 
     def close(self) -> None:
-        self._alive.release()
+        os.close(self._lock)
+        os.close(self._alive)
         self.ledger.lock(f"worker-{self._worker}").unlink(missing_ok=True)
 
     @contextmanager
     def locked(self) -> Iterator[Journal]:
         """The journal as it stands, which nobody else can add to meanwhile."""
-        with self._threads, self._lock:
-            self.journal.catch_up()
-            yield self.journal
+        with self._threads:
+            if self._is_locked:
+                yield self.journal
+                return
+            fcntl.flock(self._lock, fcntl.LOCK_EX)
+            try:
+                self._is_locked = True
+                self.journal.catch_up()
+                yield self.journal
+            finally:
+                self._is_locked = False
+                fcntl.flock(self._lock, fcntl.LOCK_UN)
 
     def note(self, event: str, **fields: Any) -> None:
         """It needn't reach the disk at once, since each call's tape does."""
         with self.locked() as journal:
             place = {"run": self.run, "line": journal.lines.count + 1}
-            journal.lines.append(event, place | fields, durable=False)
-            journal.catch_up()
+            journal.enter(journal.lines.append(event, place | fields, durable=False))
 
     def reserve(self, worst: float, details: CallDetails) -> Reservation:
         """Set a call's worst case aside, waiting for any calls in flight that may make room."""
@@ -173,8 +176,4 @@ class Budget:
     def _is_alive(self, worker: str) -> bool:
         if worker == self._worker:
             return True
-        try:
-            with file_lock(self.ledger, f"worker-{worker}").acquire(blocking=False):
-                return False
-        except Timeout:
-            return True
+        return held_content(self.ledger.lock(f"worker-{worker}")) is not None

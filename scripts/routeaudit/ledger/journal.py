@@ -123,44 +123,48 @@ class Journal:
 
     def catch_up(self) -> None:
         for entry in self.lines.unread():
-            if entry.get("line", self.lines.count) != self.lines.count:
+            self.enter(entry)
+
+    def enter(self, entry: Json) -> None:
+        """The line that was last read or written."""
+        if entry.get("line", self.lines.count) != self.lines.count:
+            self.gap = self.gap or self.lines.count
+        match entry["event"]:
+            case "open":
+                self.runs.add(entry["run"])
+                self.gap = None
+            case "reserve" if entry["call"] in self._unreserved:
+                self._charge(typed(entry, Reservation), self._unreserved.pop(entry["call"]))
+            case "reserve":
+                self.open[entry["call"]] = typed(entry, Reservation)
+            case "charge" if entry["call"] in self.open:
+                self._charge(self.open.pop(entry["call"]), typed(entry, Charge))
+            case "charge":
+                self._unreserved[entry["call"]] = typed(entry, Charge)
                 self.gap = self.gap or self.lines.count
-            match entry["event"]:
-                case "open":
-                    self.runs.add(entry["run"])
-                    self.gap = None
-                case "reserve" if entry["call"] in self._unreserved:
-                    self._charge(typed(entry, Reservation), self._unreserved.pop(entry["call"]))
-                case "reserve":
-                    self.open[entry["call"]] = typed(entry, Reservation)
-                case "charge" if entry["call"] in self.open:
-                    self._charge(self.open.pop(entry["call"]), typed(entry, Charge))
-                case "charge":
-                    self._unreserved[entry["call"]] = typed(entry, Charge)
-                    self.gap = self.gap or self.lines.count
-                case "unbounded":
-                    self.unbounded.add(entry["model"])
-                case "hold":
-                    self.holds[entry["task"]] = typed(entry, Hold)
-                    self.ended.setdefault(entry["task"], False)
-                case "release":
-                    self.holds.pop(entry["task"], None)
-                    self.ended[entry["task"]] = self.ended.get(entry["task"]) or entry["ended"]
-                case "finish":
-                    self.cell_costs[entry["model"], entry["arm"]].append(entry["cost"])
-                    self.streaks[entry["run"]].clear()
-                case "fault":
-                    self.faults[entry["purchase"]] = typed(entry, Fault)
-                    self.streaks[entry["run"]][entry["reason"]] += 1
-                case "unsound":
-                    self.unsound.add(entry["task"])
-                case "halt":
-                    self.halts.setdefault(entry["run"], entry["message"])
-                case "budget_stop":
-                    self.budget_stops[entry["run"]] = entry["cap"]
-                    self.cap_needed = entry.get("needed", 0)
-                case "pause":
-                    self.pauses[entry["run"], entry["model"]] = entry["reason"]
+            case "unbounded":
+                self.unbounded.add(entry["model"])
+            case "hold":
+                self.holds[entry["task"]] = typed(entry, Hold)
+                self.ended.setdefault(entry["task"], False)
+            case "release":
+                self.holds.pop(entry["task"], None)
+                self.ended[entry["task"]] = self.ended.get(entry["task"]) or entry["ended"]
+            case "finish":
+                self.cell_costs[entry["model"], entry["arm"]].append(entry["cost"])
+                self.streaks[entry["run"]].clear()
+            case "fault":
+                self.faults[entry["purchase"]] = typed(entry, Fault)
+                self.streaks[entry["run"]][entry["reason"]] += 1
+            case "unsound":
+                self.unsound.add(entry["task"])
+            case "halt":
+                self.halts.setdefault(entry["run"], entry["message"])
+            case "budget_stop":
+                self.budget_stops[entry["run"]] = entry["cap"]
+                self.cap_needed = entry.get("needed", 0)
+            case "pause":
+                self.pauses[entry["run"], entry["model"]] = entry["reason"]
 
     def _charge(self, call: Reservation, charge: Charge) -> None:
         self.charged += charge.cost

@@ -20,10 +20,15 @@ class JsonLines:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._offset = self.count = 0
+        self._is_torn = False
 
     def unread(self) -> Iterator[Json]:
         """The whole lines added since the last reading."""
-        size = self.path.stat().st_size if self.path.exists() else 0
+        try:
+            size = self.path.stat().st_size
+        except (FileNotFoundError, NotADirectoryError):
+            size = 0
+        self._is_torn = False
         if size < self._offset:
             remedy = "Run again: the spend is first worked out from the tapes."
             raise Halt(self.path, "this file was cut while it was in use", remedy)
@@ -33,6 +38,7 @@ class JsonLines:
             file.seek(self._offset)
             for line in file:
                 if not line.endswith(b"\n"):
+                    self._is_torn = True
                     return
                 where = f"{self.path}, line {self.count + 1}"
                 try:
@@ -44,19 +50,25 @@ class JsonLines:
                 self.count += 1
                 yield entry
 
-    def append(self, event: str, fields: Json, durable: bool = True) -> None:
-        """The caller holds the file's lock."""
+    def append(self, event: str, fields: Json, durable: bool = True) -> Json:
+        """The caller holds the file's lock, and has read every whole line."""
         entry = {"format": FORMAT, "event": event, "time": now()} | fields
-        with writing_to(self.path), self.path.open("a+b") as file:
-            # Half a line is a write that a crash cut short, so nothing was done on its word.
-            file.seek(self._offset)
-            unread = file.read()
-            if torn := len(unread.rpartition(b"\n")[2]):
-                file.truncate(self._offset + len(unread) - torn)
-            file.write(json.dumps(entry, allow_nan=False).encode() + b"\n")
-            file.flush()
-            if durable:
-                os.fsync(file.fileno())
+        line = json.dumps(entry, allow_nan=False).encode() + b"\n"
+        with writing_to(self.path, is_new=not self._offset):
+            file = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+            try:
+                # Half a line is a write that a crash cut short, so nothing was done on its word.
+                if self._is_torn:
+                    os.ftruncate(file, self._offset)
+                self._is_torn, rest = True, line
+                while rest:
+                    rest = rest[os.write(file, rest) :]
+                if durable:
+                    os.fsync(file)
+            finally:
+                os.close(file)
+        self._offset, self.count, self._is_torn = self._offset + len(line), self.count + 1, False
+        return entry
 
 
 def typed(entry: Json, kind: type[T]) -> T:

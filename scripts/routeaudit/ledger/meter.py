@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 from routeaudit.config.lanes import DAY, MINUTE, Limit, Limits
-from routeaudit.ledger.budget import file_lock, new_id
+from routeaudit.ledger.budget import new_id
 from routeaudit.ledger.lines import JsonLines, typed
+from routeaudit.ledger.locks import holding
 from routeaudit.ledger.store import Ledger
 from routeaudit.llm.faults import LanePaused
 
@@ -71,13 +72,13 @@ class Meter:
 
     @contextmanager
     def _locked(self) -> Iterator[float]:
-        with file_lock(self._ledger, f"account-{self._lines.path.stem}"):
+        with holding(self._ledger.lock(f"account-{self._lines.path.stem}")):
             self._catch_up()
             yield time.time()
 
     def _note(self, call: str, tokens: int, until: float) -> None:
-        self._lines.append("use", asdict(Use(call, self._lane, tokens, until)))
-        self._catch_up()
+        self._calls[call] = Use(call, self._lane, tokens, until)
+        self._lines.append("use", asdict(self._calls[call]))
 
     def _catch_up(self) -> None:
         calls = self._calls | {line["call"]: typed(line, Use) for line in self._lines.unread()}

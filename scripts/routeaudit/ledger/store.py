@@ -8,7 +8,7 @@ import errno
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
@@ -29,15 +29,16 @@ def now() -> str:
 
 
 @contextmanager
-def writing_to(path: Path) -> Iterator[None]:
+def writing_to(path: Path, is_new: bool = True) -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if is_new and not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
-        raise unwritable(path, error) from None
+        raise _unwritable(path, error) from None
 
 
-def unwritable(path: Path, error: OSError) -> Halt:
+def _unwritable(path: Path, error: OSError) -> Halt:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return Halt(path, f"the disk is full ({error.strerror})", MAKE_ROOM)
     remedy = "Choose a folder that you can write to, on a file system with locks and hard links."
@@ -93,7 +94,7 @@ class Ledger:
 
     def put(self, kind: str, identity: Json, body: Json) -> Record:
         """File a record, and return the one that stands: the first writer wins."""
-        content = {"format": FORMAT, "kind": kind, "created": now(), "identity": identity}
+        content: Json = {"format": FORMAT, "kind": kind, "created": now(), "identity": identity}
         content["body"] = json.loads(json.dumps(body, allow_nan=False))
         path = self.path(kind, identity)
         draft = path.with_name(f".{uuid4().hex}.draft")
@@ -103,11 +104,12 @@ class Ledger:
                     file.write(json.dumps(content | {"sha256": digest(content)}))
                     file.flush()
                     os.fsync(file.fileno())
-                with suppress(FileExistsError):
-                    os.link(draft, path)  # Atomic on NFS too. Unlike a rename, it never replaces.
+                os.link(draft, path)  # Atomic on NFS too. Unlike a rename, it never replaces.
+            except FileExistsError:
+                return Record.read(path)
             finally:
                 draft.unlink(missing_ok=True)
-        return Record.read(path)
+        return Record(path, content["created"], identity, content["body"])
 
     def paths(self, *kinds: str) -> list[Path]:
         """Of these kinds, or else of all."""

@@ -80,7 +80,6 @@ class Tape:
 
     def _add(self, event: str, entry: Json) -> None:
         self._lines.append(event, entry)
-        deque(self._lines.unread(), maxlen=0)
 
 
 def calls_on(path: Path) -> Iterator[Call]:

@@ -48,7 +48,7 @@ class Matrix:
     check_cost: Floats
     signals: Floats
     """As (task, column, signal). Empty where the attempts have none."""
-    paid_signals: tuple[str, ...] = ()
+    paid_signals: tuple[str, ...]
     """Those that come from the check, and so cost `check_cost`."""
 
     def __len__(self) -> int:

@@ -45,6 +45,7 @@ def build_matrix(
         replicates=layout.replicates,
         retried=layout.retried,
         signal_names=signal_names,
+        paid_signals=(),
         prices=[registry.price(model) for model in models],
         cost_basis=basis,
         has_scores=bool(cells["score"].count()),
