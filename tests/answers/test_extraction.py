@@ -1,6 +1,6 @@
 import pytest
 
-from routeaudit.answers import extract, extract_reference
+from routeaudit.answers import equivalence, extract, extract_reference, matches
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,17 @@ from routeaudit.answers import extract, extract_reference
         (r"So it is \boxed{\frac{1}{", None),
         ("I don't know", None),
         (r"\boxed{}", None),
+        ("So Janet makes $18 every day at the farmers' market.", "$18"),
+        ("Therefore, it takes **3 bolts** in total.", "3"),
+        ("So the baker needs 3 1/2 cups.", "3 1/2"),
+        ("The sentiment is positive.", "positive"),
+        ("No, 91 is 7 times 13.", "no"),
+        ("B) Paris\nIt has been the capital since 987.", "B) Paris"),
+        ('```json\n{"answer": "42", "confidence": 0.9}\n```', "42"),
+        ("The answer is 12.\n\nQuestion: Mia has 3 pears.\nAnswer: 5", "12"),
+        ("Let me restate it.\nQuestion: what is 2 + 3?\nAnswer: 5", "5"),
+        ("Answer: 42, Confidence: 90%", "42"),
+        ("It could be 12 eggs or 18 eggs.", None),
         ("  ", None),
         (None, None),
     ],
@@ -68,3 +79,127 @@ def test_a_reference_in_prose_is_kept_whole():
     assert extract_reference("Cut it along the middle line.") == "Cut it along the middle line."
     assert extract_reference(r"Add them to get \boxed{3}.") == "3"
     assert extract_reference(" ") is None
+
+
+# For each reference: replies that are right, wrong, and beyond judging.
+GRADES = {
+    "She sells 16 - 7 = <<16-7=9>>9 eggs.\n#### 18": (
+        [
+            "So Janet makes $18 every day at the farmers' market.",
+            "She makes 9 * $2 = $18 for the 9 eggs.",
+            "$10 + $8 = $18.\n\nKylar pays $18 for 16 glasses. Let me know if that helps!",
+            "After 3 weeks, she has 18 eggs.",
+            "It takes 18 hours to drive 300 miles.",
+            "She makes **$18.00** (9 eggs at $2 each).",
+            "She makes \\(\\$18\\) a day.",
+            "18\n\nShe sells 9 eggs at $2 each.",
+            "She makes $18.\n\nExplanation: 16 - 7 = 9 eggs are left.",
+            "She has eighteen eggs.",
+            "So x = 18.",
+            "The least common multiple of 2, 6, and 9 is 18.",
+            "The answer is 18.\n\nMia has 3 pears and buys 2. How many has she?\nThe answer is 5.",
+            "The answer is 18, not 20.",
+            "#### 18 dollars",
+            "18 (confidence: 0.9)",
+            "She makes $18. I am 90% sure.",
+            'Here it is:\n```json\n{"steps": "16 - 7 = 9", "final_answer": 18}\n```',
+            "{'answer': 18, 'confidence': 0.9}",
+            "So she makes $18.\n\nQ: Tom has 3 cats. How many legs?\nA: 12",
+        ],
+        [
+            "She starts with 18 eggs, so she makes 10 * 2 = 20 dollars.",
+            "It could be 12, 18 or 20.",
+            "The answer is 18 or 20.",
+            "It is either 20 or **18**.",
+            "17\n18",
+            "It is not 18.",
+            "She is left with -18 dollars.",
+            "It is worth 18 million dollars.",
+            "She needs 18 1/2 cups.",
+            "She has 18 eggs. I can't tell what she earns.",
+            "<think>It may be 18",
+            "I don't know",
+            "",
+        ],
+        ["Tom has 12 cats while Ann has 18 dogs."],
+    ),
+    "7/2": (["So the baker needs 3 1/2 cups.", r"It takes $\frac{7}{2}$ hours."], ["3"], []),
+    "8%": (["The rate is 400 / 5000 = 0.08, or 8%."], ["It is 0.5, or 8%."], []),
+    "5 cm": (["It is 5 centimeters long.", "5"], ["It is 6 cm long."], ["It is 5 km long."]),
+    "B": (
+        [
+            "b",
+            "B. Paris",
+            "**B) Paris**\n\nA) Rome is in Italy.\nC) Bonn is in Germany.",
+            "I would choose B because (A) is in Italy.",
+            "Option A is wrong. Option B is correct.",
+            "The answer is (B).\n\nFinal answer: \\boxed{42}",
+            '{"choice": "B"}',
+        ],
+        ["C", "A or B", "The answer is (B) or (C).", "A) Rome\nB) Paris", "None of the options."],
+        ["The answer is Paris."],
+    ),
+    "B) Paris": (["B", "The capital is Paris."], ["C) Paris", "Rome"], []),
+    "yes": (
+        ["Yes, since it has no divisor.", "**True**", "It has no divisor. So yes, it is prime."],
+        ["No. Some say yes.", "Yes and no.", "Maybe", "That is not true.", "I can't say for sure."],
+        ["The number has only two divisors."],
+    ),
+    "billing": (
+        [
+            "Billing.",
+            "Based on the text, the category is billing.",
+            "In my opinion, it is billing.",
+            "Billing. Charged twice.",
+            "This is a billing issue.",
+            "I would classify this ticket as **billing**, since it mentions a charge.",
+            "Category: Billing\nReason: it is not about login.",
+            "billing\n\nTicket: I can't sign in\nCategory: login",
+            "Billing - the customer was charged twice.",
+            '{"queue": "billing", "confidence": 0.8}',
+            "```\nbilling\n```",
+        ],
+        [
+            "login",
+            "billing or login",
+            "billing, login",
+            "It could be billing. It could be login.",
+            "The category is billing. Actually, the category is login.",
+            "billing\nlogin",
+            "This is not billing.",
+            "The category is login, although billing comes up.",
+            "I don't know",
+        ],
+        ["They complain about billing twice in one message."],
+    ),
+    "not spam": (["This email is not spam.", "NOT_SPAM"], ["spam"], []),
+    "Paris": (["Paris is the capital of France.", "It's Paris!"], ["It is Lyon."], []),
+    "C++": (["The language is C++."], ["C#"], []),
+    "Cut it along the middle line of the sheet.": ([], ["I don't know."], ["Halve the sheet."]),
+    " ": ([], [], ["18"]),
+}
+
+
+@pytest.mark.parametrize(
+    ("reply", "reference", "grade"),
+    [
+        (reply, reference, grade)
+        for reference, groups in GRADES.items()
+        for grade, replies in zip((True, False, None), groups, strict=True)
+        for reply in replies
+    ],
+)
+def test_a_whole_reply_is_graded_without_algebra(reply, reference, grade, monkeypatch):
+    monkeypatch.setattr(equivalence, "_algebra", pytest.fail)
+    assert matches(reply, reference) is grade
+
+
+def test_mathematics_is_graded_by_its_value():
+    assert matches(r"So the side is $\sqrt{12}$ cm.", r"2\sqrt{3}") is True
+    assert matches(r"So the side is $2\sqrt{3}$ cm.", "2") is False
+    assert matches(r"So \boxed{1 + x}.", "x+1") is True
+
+
+def test_the_boxed_format_wants_a_box():
+    assert matches(r"So \boxed{3}.", "3", "boxed") is True
+    assert matches("I think that the answer is 3.", "3", "boxed") is False

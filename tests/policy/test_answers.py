@@ -23,6 +23,17 @@ SPELLINGS = {
     "correct": ["The answer is correct."],
     "'Ab '": ["'Ab '"],
     "c": ["The answer is (C).\n\nQuestion: another one?\nThe answer is (D)."],
+    "18": [
+        "So Janet makes $18 every day at the farmers' market.",
+        "Therefore, it takes **18 bolts** in total.",
+        "$10 + $8 = $18.\nKylar pays $18 for the 16 glasses.",
+        "She has 9 eggs, at $2 each. She makes $18.",
+        "So she makes $18.\n\nQuestion: Mia has 3 pears.\nAnswer: 5",
+        "The answer is 18 dollars.",
+        "Answer: 18, Confidence: 90%",
+        '{"final_answer": 18, "confidence": 0.9}',
+    ],
+    "3 1/2": ["So the baker needs 3 1/2 cups."],
     None: [None, "", " \n", float("nan"), '{"answer": null}', "The answer is"],
 }
 
@@ -30,6 +41,21 @@ SPELLINGS = {
 @pytest.mark.parametrize(("answer", "replies"), SPELLINGS.items())
 def test_whole_replies_give_their_answer(answer, replies):
     assert [*map(normalised, replies)] == [answer] * len(replies)
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        ("It was long. So the war ended in 1945.", "Peace came. So the UN began in 1945."),
+        ("Your order ships in 3 days.", "Your refund arrives in 3 days."),
+        ("x = 1 + 2\ny = 3\nreturn 0", "x = 4 * 5\ny = 6\nreturn 0"),
+        ('{"approve": true}', '{"reject": true}'),
+        ('{"label": "bug", "priority": 1}', '{"label": "bug", "priority": 2}'),
+        ("So it is worth 5 million.", "So it is worth 5."),
+    ],
+)
+def test_different_replies_that_end_alike_do_not_agree(replies):
+    assert normalised(replies[0]) != normalised(replies[1])
 
 
 @pytest.mark.parametrize(

@@ -2,5 +2,14 @@
 
 from routeaudit.answers.equivalence import Comparison, compare, compare_all
 from routeaudit.answers.extraction import AnswerFormat, extract, extract_reference
+from routeaudit.answers.grading import matches
 
-__all__ = ["AnswerFormat", "Comparison", "compare", "compare_all", "extract", "extract_reference"]
+__all__ = [
+    "AnswerFormat",
+    "Comparison",
+    "compare",
+    "compare_all",
+    "extract",
+    "extract_reference",
+    "matches",
+]

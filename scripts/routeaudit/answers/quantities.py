@@ -28,7 +28,7 @@ _SHORT_UNITS = {
     "oz": "ounce",
     "": "dollar unit radian rad",
 }
-_UNITS = {name: short for short, names in _SHORT_UNITS.items() for name in [short, *names.split()]}
+UNITS = {name: short for short, names in _SHORT_UNITS.items() for name in [short, *names.split()]}
 _SMALL_WORDS = set(
     "all and any are as at be by for if in is it no nor not odd of on or the to yes".split()
 )
@@ -94,8 +94,8 @@ def _without_unit(text: str) -> tuple[str, str]:
     elif found := _WITH_UNIT.fullmatch(text):
         words = re.findall("[a-zA-Z]+", found[2])
         names = [word.lower().removesuffix("s") or "s" for word in words]
-        is_unit = found[2][0] == UNIT or "/" in found[2] or names[0] in _UNITS or _is_word(words[0])
-        is_glued = text[found.end(1)] != " " and names[0] not in _UNITS
+        is_unit = found[2][0] == UNIT or "/" in found[2] or names[0] in UNITS or _is_word(words[0])
+        is_glued = text[found.end(1)] != " " and names[0] not in UNITS
         if is_unit and not is_glued and not _MODIFIERS & {*names, *map(str.lower, words)}:
             return found[1], _unit_name(found[2])
     return text, ""
@@ -107,7 +107,7 @@ def _unit_name(unit: str) -> str:
 
     def short(word: re.Match[str]) -> str:
         name = word[0].lower().removesuffix("s") if len(word[0]) > 2 else word[0]
-        return _UNITS.get(name, name)
+        return UNITS.get(name, name)
 
     return re.sub(r"^\^.*| ", "", re.sub("[a-zA-Z]+", short, unit))
 

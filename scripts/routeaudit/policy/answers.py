@@ -1,20 +1,21 @@
 """When two answers agree: they are equal after one cheap extraction and normalisation.
 
 A saved policy names the version that it was fitted with, so a version's rules never change.
+They include `answers.replies` and `answers.numerals`.
 """
 
 import json
 import re
-from contextlib import suppress
 from decimal import Decimal
 from typing import Any, Literal
+
+from routeaudit.answers import numerals
+from routeaudit.answers.replies import sentences, unwrapped
 
 AnswerRules = Literal["final-answer-1"]
 LATEST: AnswerRules = "final-answer-1"
 
 _FENCED = re.compile(r"```\w*\s*(.*?)\s*(?:```|$)|\\\[(.*?)\\\]|\$\$(.*?)\$\$", re.DOTALL)
-# A model that was shown examples may go on to make up the next one.
-_NEXT_QUESTION = re.compile(r"\n\s*(?:Question|Q):")
 _MARKER = re.compile(
     r"\\boxed\{|<answer>|^#### ?(?=[-$\d])|\banswer[*_]*(?: is\b:?|:)", re.IGNORECASE | re.MULTILINE
 )
@@ -31,6 +32,16 @@ _CHOICE = re.compile(
 _NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?")
 _TEXT_COMMAND = re.compile(r"\\text(?:bf)?\{([^{}]*)\}")
 _BOLD = re.compile(r"^([^*]+)\*\*(?=[\s.,]|$)")
+_COUNTED = re.compile(r"(-?\$?[\d,.]*\d) (?!(?:time|half|third|quarter|\w+th)s)[a-z]{3,}s\.?")
+_ARITHMETIC = re.compile(
+    r"\d[^=\n]{0,30}(?:[-+*/×÷]| x |\\times|\\div)[ $(]*\d[^=\n]{0,40}= ?[-$]*\d"
+)
+_RESULT = re.compile(
+    r"\b(?:total|altogether|in all)\b|\*\*\$?\d|\b(?:is|are|equals) \$?[-\d][\d,./ ]*$"
+)
+_YEAR = re.compile(r"1\d{3}|20\d\d")
+_WORDS_PER_FIGURE = 10
+"""Working has a number at least this often, and an essay seldom does."""
 _LONGEST_NUMBER = 100
 
 
@@ -39,7 +50,7 @@ def normalised(reply: Any) -> str | None:
     if reply is None or reply != reply:
         return None
     text = json.dumps(reply) if isinstance(reply, dict | list) else str(reply)
-    text = _extracted(text.rpartition("</think>")[2].strip())
+    text = _extracted(unwrapped(text))
     text = _TEXT_COMMAND.sub(r"\1", text).strip("*$` \t\n")
     if several := _CHOICES.match(text):
         return ",".join(sorted(re.findall(r"\b\w\b", several[1].lower())))
@@ -55,19 +66,9 @@ def normalised(reply: Any) -> str | None:
 
 
 def _extracted(text: str) -> str:
-    if text.startswith("```") and text.endswith("```") and text.count("```") == 2:
-        text = _unfenced(text) or ""
-    if text[:1] in ("{", "["):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(text)
-            value = value.get("answer", value) if isinstance(value, dict) else value
-            is_text = isinstance(value, str | None)
-            return (value or "") if is_text else json.dumps(value, sort_keys=True)
     markers = [*_MARKER.finditer(text)]
-    if markers and (next_question := _NEXT_QUESTION.search(text, markers[0].end())):
-        markers = [marker for marker in markers if marker.start() < next_question.start()]
-    if not markers:
-        return text
+    if not markers or text.startswith('{"'):
+        return _worked_out(text) or text
     marker = ([m for m in markers if not _REMARK.match(text, m.end())] or markers)[-1]
     rest = text[marker.end() :]
     if marker[0].endswith("{"):
@@ -78,7 +79,34 @@ def _extracted(text: str) -> str:
     if block := _unfenced(rest):
         return block
     line = _REASON.split(rest.partition("\n")[0])[0]
-    return bold[1] if (bold := _BOLD.match(line)) else line
+    line = bold[1] if (bold := _BOLD.match(line)) else line
+    return counted[1] if (counted := _COUNTED.fullmatch(line)) else line
+
+
+def _worked_out(text: str) -> str | None:
+    """The number that a calculation ends on. Other prose that ends on a number is kept whole."""
+    if " " not in text or "```" in text or text[0] in "{['\"" or not re.search(r"\d", text[-400:]):
+        return None
+    text = numerals.plain(text)
+    said, found = sentences(text), numerals.closing_numbers(text)
+    if len(found) != 1 or found[0] not in said[-1].replace("**", ""):
+        return None
+    number, closing = found[0].replace("$", ""), said[-1]
+    if _ARITHMETIC.search(text):
+        is_finished = "=" in closing or closing.rstrip("*").endswith(".")
+        is_date = _YEAR.fullmatch(number) and text.count(number) == 1 and "=" not in closing
+        return number if is_finished and not is_date else None
+    if _YEAR.fullmatch(number) or not closing.rstrip("*").endswith("."):
+        return None
+    figures = [n for n in numerals.NUMBER.findall(text) if not _YEAR.fullmatch(n)]
+    is_dense = len(figures) * _WORDS_PER_FIGURE >= len(text.split())
+    is_result = numerals.CONCLUDING.match(closing) or _RESULT.search(closing)
+    is_alone = len(said) == 1 and len(figures) <= 2
+    return (
+        number
+        if (is_dense and len(figures) > 2) or (is_result and (is_dense or is_alone))
+        else None
+    )
 
 
 def _unfenced(text: str) -> str | None:

@@ -1,0 +1,153 @@
+"""The grade of a whole reply. The reference's kind says how to read it, never its value."""
+
+import re
+
+from routeaudit.answers import choices, labels, numerals
+from routeaudit.answers.equivalence import compare
+from routeaudit.answers.extraction import (
+    AnswerFormat,
+    explicit,
+    extract,
+    extract_reference,
+    letters,
+    numbers,
+    own_words,
+)
+from routeaudit.answers.quantities import UNITS
+from routeaudit.answers.replies import declines, sentences
+from routeaudit.answers.statements import marked, trimmed
+from routeaudit.answers.values import Verdict
+
+_QUANTITY = re.compile(rf"({numerals.NUMBER.pattern})(?: ([a-zA-Z]{{2,}}|[mgsl]))?")
+# "18 eggs", "x = 18" and "18!" hold a plain number, which needs no algebra.
+_PADDED = re.compile(
+    r"(?!.*(?:[\\^<>≤≥√π]|sqrt|sin\b|cos\b|log\b|pi\b|=.*\d ?[-+*] ?\d[^=]*$))"
+    r"(?:.*(?:[a-z]{2}|=|\d \d\d?\b|!$).*|[-$€£\d,.]+(?: [mgsl])?)"
+)
+_MATHEMATICS = re.compile(r"[\\^=<>≤≥√π∞]|\b(?:sqrt|sin|cos|tan|log|pi)\b")
+_WORDS_OR_CODE = re.compile(r"\b(?!and\b)[^\W\d]{3,}|^[a-zA-Z]+-?\d+$|^\d+([-./])\d+\1\d+$")
+_NO_OPTION = re.compile(
+    r"\bnone of\b|\bN/A\b|\(None|\bnot (?:listed|among|one of|in the|provided)", re.I
+)
+_NOT_ONE = re.compile(
+    r"\b(?:not|non|no|never|neither|nor|or|and|vs)\b|n['’]t\b|[/|;]|,(?! [A-Z]\w+$)"
+)
+
+
+def matches(reply: str, reference: str, form: AnswerFormat = "auto") -> bool | None:
+    """None where it can't be judged. Another answer, several, or none at all is False."""
+    if not reference.strip():
+        return None
+    if reply.strip() == reference.strip():
+        return True
+    expected = trimmed(extract_reference(reference, form) or "") or reference
+    text = own_words(reply)
+    if form == "boxed":
+        text = explicit(text, form) or ""
+    if not text:
+        return False
+    if form != "numeric" and (letter := _letter(expected, form)):
+        return _same_choice(text, letter, expected)
+    if labels.key(expected) in ("yes", "no", "true", "false"):
+        return _same_yes_or_no(text, expected)
+    if quantity := _QUANTITY.fullmatch(numerals.plain(expected)):
+        return _same_number(text, quantity[1], quantity[2])
+    if _is_mathematics(expected):
+        answer = extract(text)
+        return compare(answer, expected).equal if answer else _unread(text)
+    return _same_label(text, expected)
+
+
+def _letter(reference: str, form: AnswerFormat) -> str | None:
+    if re.fullmatch("[a-j]", reference):
+        return reference.upper()
+    # In "E. coli" and "J. Smith", the letter is an initial.
+    is_initial = form != "choice" and re.match(r"[E-J]\. |[A-D]\. [a-z]", reference)
+    return None if is_initial else choices.label(reference)
+
+
+def _is_mathematics(reference: str) -> bool:
+    if reference.startswith(('{"', '["')):
+        return False
+    has_terms = re.search(r"\d|\b[a-z] ?[-+*/] ?[a-z]\b", reference)
+    return bool(
+        _MATHEMATICS.search(reference) or (has_terms and not _WORDS_OR_CODE.search(reference))
+    )
+
+
+def _same_choice(text: str, letter: str, reference: str) -> Verdict:
+    if chosen := letters(text):
+        return chosen == {letter}
+    if content := re.search(r"[.:)] (\S.*)", reference):
+        return matches(text, content[1])
+    # What is left may give an option's content, which the reference doesn't.
+    return False if _NO_OPTION.search(text[-300:]) else _unread(text)
+
+
+def _same_yes_or_no(text: str, reference: str) -> Verdict:
+    stated = marked(text)
+    if answer := labels.yes_or_no(stated or text):
+        return answer == labels.yes_or_no(labels.key(reference))
+    is_other = len(trimmed(stated or text).split()) <= 3 or "depends" in text[:80]
+    return False if is_other else _unread(text)
+
+
+def _same_number(text: str, reference: str, unit: str | None) -> Verdict:
+    found = numbers(text)
+    if len(found) == 1 and _PADDED.fullmatch(words := numerals.plain(found[0])):
+        found = numerals.results(words)
+    verdicts = [compare(number, reference).equal for number in found]
+    if len(found) != 1:
+        endings = sentences(numerals.plain(text))[-2:]
+        is_hedge = any(map(numerals.lists_numbers, endings)) or not re.search("[a-z]", text)
+        return None if any(verdicts) and not is_hedge else False
+    if verdicts[0] is None and re.fullmatch(r"\D?[\d,]+", reference):
+        # A whole number is exact, so 299.94 is not 300.
+        return (
+            False
+            if numerals.NUMBER.fullmatch(found[0]) or numerals.lists_numbers(found[0])
+            else None
+        )
+    if verdicts[0] and _unit(unit):
+        given = re.findall(rf"{re.escape(found[0])} ?([a-zA-Z]+)", text)
+        return None if given and _unit(given[-1]) not in (None, _unit(unit)) else True
+    return verdicts[0]
+
+
+def _unit(word: str | None) -> str | None:
+    return UNITS.get((word or "").lower().removesuffix("s")) or None
+
+
+def _same_label(text: str, reference: str) -> Verdict:
+    stated, expected = marked(text), labels.key(reference)
+    if expected == labels.key(stated or text):
+        return True
+    if reference.startswith(('{"', '["')):
+        return False
+    if len(expected.split()) > labels.MAX_LABEL_WORDS:
+        return _unread(text)  # Only a judge can tell a paraphrase.
+    label = labels.stated_label(stated) if stated else labels.label_in(text) or ""
+    if expected in labels.spellings(label):
+        return True
+    given = labels.key(label)
+    if given and (_holds(given, expected) or _holds(expected, given)):
+        # "Shakespeare" may be "William Shakespeare", but "not spam" is not "spam".
+        is_other = _NOT_ONE.search(f"{reference} {label}") or "_" in label + reference
+        return False if is_other else None
+    # With the reference's words in a sentence that gave no clear label, False could be a misread.
+    is_clear = stated or labels.is_announced(text, label)
+    before, found, after = f" {labels.key(text)} ".partition(f" {expected} ")
+    is_denied = {"not", "t", "or", "nor"} & {*before.split()[-3:]} or after.startswith("or ")
+    return None if found and not (is_denied or is_clear or declines(text)) else False
+
+
+def _holds(longer: str, shorter: str) -> bool:
+    return f" {shorter} " in f" {longer} "
+
+
+def _unread(text: str) -> Verdict:
+    """A reply that declines, or breaks off in its working, gave no answer."""
+    is_cut_off = (
+        len(text) > 400 and marked(text) is None and not re.search(r"[.!?][*\"')$]*$", text)
+    )
+    return False if is_cut_off or explicit(text) == "" or declines(text[-300:]) else None
