@@ -15,7 +15,7 @@ live: .venv/.live
 toy: live
 	$(BIN)/routeaudit run config/toy.yaml --live --cores $(CORES)
 
-test: .venv/.dev
+test: .venv/.dev .venv/.proxy
 	$(BIN)/pytest --numprocesses auto
 
 lint: .venv/.dev
@@ -32,6 +32,7 @@ lock: $(BIN)/uv
 	$(COMPILE) pyproject.toml --all-extras --group dev -o envs/dev.txt
 	$(COMPILE) pyproject.toml --extra live -c envs/dev.txt -o envs/live.txt
 	$(COMPILE) pyproject.toml -c envs/dev.txt -o envs/analysis.txt
+	$(COMPILE) --group proxy -o envs/proxy.txt
 	for name in analysis live; do \
 	  { printf '$(CONDA_HEADER)'; sed 's/^/      - /' envs/$$name.txt; } > envs/$$name.yaml; \
 	done
@@ -42,6 +43,11 @@ schema: .venv/.analysis
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv==0.14.0
+
+.venv/.proxy: envs/proxy.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/proxy
+	$(BIN)/uv pip install --quiet --python .venv/proxy --no-deps --requirements $< --editable .
+	touch $@
 
 .venv/.%: envs/%.txt pyproject.toml | $(BIN)/uv
 	$(INSTALL) --requirements $< --editable .

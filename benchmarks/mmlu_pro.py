@@ -72,6 +72,7 @@ def run_of(model: str, sha256: str) -> pl.DataFrame:
                 "task": f"q{record['question_id']:05d}",
                 "model": model,
                 "answer": record["pred"],
+                "reply": reply,
                 "input_tokens": EXAMPLE_TOKENS + len(tokens(text)),
                 "output_tokens": len(tokens(reply)),
                 "text": text,
@@ -92,7 +93,7 @@ def write_study() -> None:
     everywhere = cells.filter(pl.len().over("task", "text", "key") == len(PRICES)).sort("task")
     tasks = everywhere.unique("text", keep="first", maintain_order=True)
     tasks.select("task", "text", "subject").write_parquet(FOLDER / "tasks.parquet")
-    outcomes = everywhere.join(tasks, "task", "semi").drop("text", "subject", "key")
+    outcomes = everywhere.join(tasks, "task", "semi").drop("text", "reply", "subject", "key")
     outcomes.write_parquet(FOLDER / "outcomes.parquet")
     study = f"study: mmlu-pro\noutcomes: {FOLDER}/outcomes.parquet\ntasks: {FOLDER}/tasks.parquet\n"
     (FOLDER / "study.yaml").write_text(study)

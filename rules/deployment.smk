@@ -74,27 +74,24 @@ rule audit_deployment:
 
 
 # A job of its own, so that a fault in the routing study doesn't stop the audit.
-if "routing" in study.parts:
+rule compare_with_backtest:
+    input:
+        **({"routing": RESULTS / "routing/metrics.json"} if "routing" in study.parts else {}),
+        live=rules.audit_deployment.output.metrics,
+    output:
+        backtest=DEPLOYMENT / "backtest.json",
+    log:
+        wire.log("compare_with_backtest"),
+    localrule: True
+    conda:
+        wire.conda("analysis")
+    params:
+        **wire.job("workflow.jobs.compare_with_backtest:write_comparison", strategy=AUDIT.strategy),
+    shell:
+        RUN_JOB
 
-    rule compare_with_backtest:
-        input:
-            routing=RESULTS / "routing/metrics.json",
-            live=rules.audit_deployment.output.metrics,
-        output:
-            backtest=DEPLOYMENT / "backtest.json",
-        log:
-            wire.log("compare_with_backtest"),
-        localrule: True
-        conda:
-            wire.conda("analysis")
-        params:
-            **wire.job(
-                "workflow.jobs.compare_with_backtest:write_comparison", strategy=AUDIT.strategy
-            ),
-        shell:
-            RUN_JOB
 
-    wire.add_part("deployment", {DEPLOYMENT / "backtest.json": []}, [])
+wire.add_part("deployment", {DEPLOYMENT / "backtest.json": []}, [])
 
 
 rule deployment:

@@ -4,11 +4,11 @@ import numpy as np
 
 from matrices import cells_of, evidence_of
 from routeaudit.routing.backtest import backtest
-from routeaudit.routing.sample_size import outlook
 from routeaudit.stats.comparison import QualityTest, compare
 from routeaudit.stats.groups import Groups
 from routeaudit.stats.margin import DEFAULT, NEXT_LOOK, Margin
 from routeaudit.stats.paired import Paired, Sides
+from routeaudit.stats.sample_size import outlook
 
 EQUAL_GROUPS = [200] * 10
 SWE_BENCH = [231, 75, 44, 34, 32, 22, 22, 19, 10, 8, 2, 1]

@@ -1,6 +1,7 @@
 """The `routeaudit` command. It imports a subcommand only to run it, so that help is instant."""
 
 import argparse
+import errno
 import sys
 from importlib import import_module
 
@@ -37,5 +38,10 @@ def main() -> int:
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return error.exit_code
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        print("error: the disk is full. Make room, then run again.", file=sys.stderr)
+        return InputError.exit_code
     except KeyboardInterrupt:
         return 130

@@ -45,6 +45,7 @@ LOSSES = {
     "first reservation": lambda lines: lines[2:],
     "second half": lambda lines: lines[: len(lines) // 2],
     "mid-line": lambda lines: [*lines[:3], lines[3][:20]],
+    "torn head": lambda lines: [lines[2][30:], *lines[3:]],
     "middle": lambda lines: lines[:3] + lines[7:],
 }
 
@@ -119,7 +120,16 @@ def test_a_renamed_study_or_another_folder_opens_no_second_budget(routeaudit, se
     assert f"`ledger: {first / 'ledger'}`" in run(second, "a", expect=2).stderr
     (files / "a.yaml").rename(files / "b.yaml")
     assert "`study: a`" in run(first, "b", expect=2).stderr
+    assert "the study 'a' has spent" in run(second, "b", expect=2).stderr
     assert server.bill == bill
+
+    journal = first / "ledger/journals/a.jsonl"
+    (files / "b.yaml").rename(files / "a.yaml")
+    shutil.rmtree(first / "ledger/tapes")
+    journal.write_text("".join(journal.read_text().splitlines(keepends=True)[:8]))
+    assert "lack" in routeaudit(first, "validate", files / "a.yaml", expect=1).stdout
+    routeaudit(first, "validate", files / "a.yaml", "--mend")
+    assert Journal(journal).spent > 0.5 * bill
 
 
 @pytest.mark.sandboxed

@@ -144,12 +144,21 @@ def test_long_prompts_are_billed_at_their_tier(connect, long):
     assert client.budget.journal.spent == pytest.approx(provider.bill) and provider.bill < 9
 
 
+def test_a_long_prompt_at_an_unknown_price_stops_the_run_and_counts_double(connect):
+    price = {"input": 2.5, "output": 15}
+    client = connect(provider := providers.OpenAI(), "unheard-of", "responses", price=price)
+    with pytest.raises(Halt, match="long:"):
+        converse(client, 9, "x" * 1_200_000)
+    assert len(provider.requests) == 2 and client.budget.journal.spent >= provider.bill
+
+
 @pytest.mark.parametrize("name", ["grok-4", "unheard-of"])
 def test_reasoning_past_the_limit_stays_under_the_cap(connect, name):
     client = connect(provider := providers.XAI(), name, max_cost=4)
     provider.reasoning = 30
     preflight.check(client, [client.registry.offer("m")])
-    provider.reasoning = 60_000
+    client.ledger.journal("s").unlink()  # What it showed is on the tape too.
+    client, provider.reasoning = connect(provider, name, max_cost=4), 60_000
     with suppress(BudgetStop):
         converse(client, 9)
     assert 1 < provider.bill == pytest.approx(client.budget.journal.spent) and provider.bill < 4

@@ -112,7 +112,8 @@ def test_outcomes_join_the_last_attempt(log, tmp_path):
     attempts, warnings = imported(tmp_path, log, "task,passed\nNA,1\n007,1\ngone,0\n")
     assert attempts.filter(task="NA")["passed"].to_list() == [True]
     assert attempts.filter(task="007")["passed"].to_list() == [False, True]
-    assert warnings == ["No attempt in the log matches 1 outcome."]
+    [warning] = warnings
+    assert warning.startswith("No attempt in the log matches 1 outcome: `task` is 'gone'")
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_a_policy_is_untested_on_tasks_that_it_has_seen_or_without_what_it_needs
     study_routing(evidence_of(old, tasks)).policies["knn_semantic"].save(path)
     assert not any(word in path.read_text() for word in ("docstring", "deadlock", "cedar"))
     for cells, described, words in [
-        (old, tasks, "was learned on some of these tasks"),
+        (old, tasks, "was learned on 200 of these 200 tasks"),
         (new, None, "needs a `tasks:` table with each task's text"),
         (new.filter(pl.col("model") != "m1"), tasks, "needs outcomes of m1"),
     ]:

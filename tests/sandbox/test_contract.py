@@ -1,9 +1,11 @@
 """What every back end promises."""
 
+import contextlib
 import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -152,3 +154,15 @@ def test_a_launcher_without_isolation_is_refused():
     with pytest.raises(SandboxError, match="no process namespace"):
         sandbox.run("true", 30)
     sandbox.close()
+
+
+def test_a_signal_from_outside_is_no_result_of_the_command(sandboxes, challenge, nap):
+    def stop_all():
+        assert soon(lambda: sleepers(nap) == 1)
+        for process in [launcher := psutil.Process(sandbox._process.pid), *launcher.children(True)]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.terminate()
+
+    with sandboxes.open(challenge) as sandbox, pytest.raises(SandboxError):
+        threading.Thread(target=stop_all).start()
+        sandbox.run(f"sleep {nap}", 20)

@@ -48,6 +48,10 @@ def test_tests_that_didnt_run_fail(sandboxes, vary, tmp_path, report):
     for name, source in BROKEN.items():
         found = grader.grade(patch_to(source))
         assert (found.status, len(found.failing)) == ("failure", 2), name
+    lines = ["def test_mine(): pass\n", "def test_more(): pass\n"]
+    own = "".join(unified_diff([], lines, "/dev/null", "b/test_mine.py"))
+    assert grader.grade(patch_to(BROKEN["a skip"]) + own).status == "failure"
+    assert grader.grade(patch_to(FIXED) + own).status == "success"
 
 
 def log_of(body, code=0):

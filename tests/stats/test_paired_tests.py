@@ -8,7 +8,6 @@ from statsmodels.stats.multitest import multipletests
 
 import planted
 from planted import just_past_the_margin, pass_rate, saving_rate
-from routeaudit.routing.sample_size import outlook
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.comparison import compare_one
 from routeaudit.stats.groups import Groups
@@ -16,6 +15,7 @@ from routeaudit.stats.margin import DEFAULT, Margin
 from routeaudit.stats.noninferiority import Differences, holm
 from routeaudit.stats.paired import Paired, Sides
 from routeaudit.stats.ranking import auroc_estimate
+from routeaudit.stats.sample_size import outlook
 from routeaudit.stats.sequential import decide
 
 MARGIN = 0.05

@@ -70,7 +70,8 @@ class Client(ExitStack):
 
     def print_spending(self) -> None:
         with self.budget.locked() as journal:
-            print(spending(journal, self.budget.cap, self.budget.run), file=sys.stderr)
+            is_stopped = self.budget.run in journal.budget_stops
+            print(spending(journal.spent, self.budget.cap, is_stopped), file=sys.stderr)
 
     def _open_budget(self) -> None:
         budget = self.budget

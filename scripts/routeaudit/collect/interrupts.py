@@ -1,11 +1,12 @@
 """How a signal, to a job or to its workflow, ends the buying after the calls in flight."""
 
 import fcntl
+import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 from uuid import uuid4
@@ -49,6 +50,7 @@ class Grant:
 
     def __init__(self, path: Path) -> None:
         self.signal: signal.Signals | None = None
+        self._since = 0.0
         self._file = path.open("a", encoding="ascii")
         fcntl.flock(self._file, fcntl.LOCK_EX)
         self._file.truncate(0)
@@ -56,8 +58,14 @@ class Grant:
         self._handlers = {number: signal.signal(number, self._end) for number in heeded_signals()}
 
     def _end(self, number: int, frame: FrameType | None) -> None:
-        self.signal = self.signal or signal.Signals(number)
+        if self.signal:
+            if number == signal.SIGINT and time.monotonic() - self._since > 1:
+                _say("Ended without waiting. Any call in flight counts at its worst case.")
+                os._exit(128 + number)
+            return
+        self.signal, self._since = signal.Signals(number), time.monotonic()
         self.revoke()
+        _say("Stopping after the calls in flight.")
         # Snakemake takes SIGTERM as: wait for the jobs that run, and start no more.
         handler = self._handlers.get(signal.SIGINT if number == signal.SIGINT else signal.SIGTERM)
         if callable(handler):
@@ -70,6 +78,11 @@ class Grant:
         self.revoke()
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
+
+
+def _say(words: str) -> None:
+    with suppress(OSError):  # After SIGHUP there may be no terminal.
+        os.write(2, f"{words}\n".encode())
 
 
 class Permit:

@@ -12,6 +12,7 @@ from routeaudit.collect.modes import Cell
 from routeaudit.collect.progress import AnyProgress
 from routeaudit.collect.remarks import headroom
 from routeaudit.ledger.journal import Forecast
+from routeaudit.ledger.recovery import spent_by
 from routeaudit.words import count, dollars, listing
 
 FEWEST_AUDITED = 25
@@ -75,7 +76,7 @@ def plan(progress: AnyProgress, each_cell: bool) -> Iterator[str]:
     yield from headroom(experiment) if due else []
     cap = 0 if settings.require_zero_cost else settings.max_cost
     budget = ", and has no `max_cost`" if cap is None else f" of {dollars(cap)}"
-    yield f"The study has spent {dollars(progress.journal.spent)}{budget}."
+    yield f"The study has spent {dollars(spent_by(experiment.ledger, progress.journal))}{budget}."
 
 
 def _table(rows: Iterator[list[str]]) -> str:

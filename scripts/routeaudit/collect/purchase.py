@@ -5,6 +5,7 @@ after a crash or a budget stop, a purchase plays its tape and pays only from whe
 """
 
 import math
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
@@ -28,12 +29,9 @@ from routeaudit.llm.reply import Reply
 from routeaudit.llm.serving import truncation
 from routeaudit.llm.terms import Terms
 from routeaudit.llm.turns import without_carried
-from routeaudit.llm.usage import counts_reasoning_apart, usage_in
 from routeaudit.words import dollars
 
 _BACK_OFF = tenacity.wait_exponential_jitter(initial=1, max=60)
-# Some providers count a few tokens of their own on top of a full reply.
-LIMIT_SLACK = 16
 
 
 class Purchase:
@@ -84,7 +82,7 @@ class Purchase:
             with self._gate.turn(offer, self._most_tokens(offer, request)) as observe:
                 taped, response = self._send(terms, request, name, patience, goes_on)
                 tries.append(taped)
-                self._budget.charge(taped.call, taped.charge)
+                self._settle(taped, terms)
                 observe(taped)
             _check_price(offer, taped.charge.cost, taped.worst)
             if not (choice := taped.choice):
@@ -159,13 +157,24 @@ class Purchase:
             status=response.status,
             body=response.body,
             api=terms.api,
+            max_tokens=request["max_tokens"],
             header_cost=response.header_cost,
         )
         self._tape.add_reply(taped)
-        is_past_limit = taped.charge.output_tokens > LIMIT_SLACK + request["max_tokens"]
-        if not unbounded and (is_past_limit or counts_reasoning_apart(usage_in(taped.body))):
-            self._budget.note("unbounded", model=offer.name)
         return taped, response
+
+    def _settle(self, taped: TapedReply, terms: Terms) -> None:
+        charge = taped.charge
+        if charge.billed or not terms.may_cost_more(charge.input_tokens):
+            return self._budget.charge(taped.call, charge)
+        self._budget.charge(taped.call, replace(charge, cost=2 * charge.cost))
+        problem = (
+            f"a prompt took {charge.input_tokens:,} tokens, and many providers charge more there"
+        )
+        remedy = (
+            "Give `long: {above: …, input: …, output: …}` under its price, even if it is the same."
+        )
+        raise Halt(f"registry, model '{taped.model}'", problem, remedy)
 
     def _cut(self, taped: TapedReply, messages: list[Json]) -> str | None:
         if taped.local:

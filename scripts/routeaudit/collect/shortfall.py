@@ -7,11 +7,9 @@ from routeaudit.ledger.store import Ledger
 from routeaudit.words import count, dollars, listing
 
 
-def spending(journal: Journal, cap: float, run: str | None = None) -> str:
-    stopped = " The budget stopped it: a higher max_cost resumes it." * (
-        run in journal.budget_stops
-    )
-    return f"The study has spent {dollars(journal.spent)} of {dollars(cap)}.{stopped}"
+def spending(spent: float, cap: float, is_stopped: bool = False) -> str:
+    stopped = " The budget stopped it: a higher max_cost resumes it." * is_stopped
+    return f"The study has spent {dollars(spent)} of {dollars(cap)}.{stopped}"
 
 
 def opened(ledger: Ledger, study: str, cap: float, others: list[Path]) -> str:

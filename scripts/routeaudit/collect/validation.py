@@ -25,7 +25,7 @@ from routeaudit.words import count, dollars
 OPTIONAL = ["billed_cost", "channel", "latency", "probability"]
 # A cache can cut a bill tenfold where the registry has no price for it. More than that is a hole.
 LOWEST_RATIO, HIGHEST_RATIO = 0.05, 3
-_MEND = "The next live run works the spend out again, from the tapes and records."
+_MEND = "`validate STUDY --mend`, or the next run that buys, enters them from the tapes."
 
 
 @dataclass

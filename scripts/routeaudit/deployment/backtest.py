@@ -8,12 +8,19 @@ from routeaudit.results.estimate import Estimate
 from routeaudit.results.routing import RoutingResult, StrategyRow, UnscoredRow
 from routeaudit.results.storage import Pending
 
+_COMPARED: list[Measure] = ["pass_rate", "cost_per_task", "attempts"]
+
 
 def compare_with_backtest(
-    study: RoutingResult | Pending, audit: DeploymentResult, strategy: str | None
+    study: RoutingResult | Pending | None, audit: DeploymentResult, strategy: str | None
 ) -> LiveAgainstBacktest:
     name, reason, gaps = strategy, "the routing study has no outcomes yet", {}
-    if isinstance(study, RoutingResult):
+    is_recorded = bool(audit.policy and audit.policy.backtest and not strategy)
+    if is_recorded and audit.policy and (saved := audit.policy.backtest):
+        name, gaps = audit.policy.strategy, _gaps({m: saved.estimate(m) for m in _COMPARED}, audit)
+    elif study is None:
+        reason = "the study has no outcomes, and the log names no backtest"
+    elif isinstance(study, RoutingResult):
         rows = {row.strategy: row for row in study.strategies}
         if strategy and strategy not in rows:
             problem = f"the routing study has no strategy '{strategy}'"
@@ -27,25 +34,26 @@ def compare_with_backtest(
         elif isinstance(row, UnscoredRow):
             reason = f"{name} has no score ({row.reason})"
         else:
-            gaps = _gaps(row, study, audit)
+            gaps = _gaps(_expected(row, study), audit)
     return LiveAgainstBacktest(
         simulated=audit.simulated,
         strategy=name,
         named=bool(strategy),
+        recorded=is_recorded,
         reason=None if gaps else reason,
         gaps=gaps,
     )
 
 
-def _gaps(row: StrategyRow, study: RoutingResult, audit: DeploymentResult) -> dict[Measure, Gap]:
+def _expected(row: StrategyRow, study: RoutingResult) -> dict[Measure, Estimate]:
     in_dollars = study.cost_basis in ("billed", "estimated")
     cost = row.cost.scaled(1 / study.tasks) if in_dollars else Estimate.undefined("it has no costs")
-    expected: dict[Measure, Estimate] = {
-        "pass_rate": row.pass_rate,
-        "cost_per_task": cost,
-        "attempts": row.attempts,
-    }
-    return {m: Gap(audit.live[m], then, gap(audit.live[m], then)) for m, then in expected.items()}
+    return dict(zip(_COMPARED, (row.pass_rate, cost, row.attempts), strict=True))
+
+
+def _gaps(expected: dict[Measure, Estimate], audit: DeploymentResult) -> dict[Measure, Gap]:
+    live = audit.routed
+    return {m: Gap(live[m], then, gap(live[m], then)) for m, then in expected.items()}
 
 
 def gap(live: Estimate, backtest: Estimate) -> Estimate:

@@ -1,5 +1,6 @@
 """What other policies would have done, by self-normalised inverse probability weighting."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -46,10 +47,29 @@ class Counterfactual:
 
     @cached_property
     def weights(self) -> Floats:
-        if self.model is None:
+        if self.has_routes:  # Each side of a holdout stands for all the tasks.
+            chosen = self.tasks["route"] != ("policy" if self.model else "holdout")
+            chosen &= self.tasks["first_model"] == self.model if self.model else True
+        elif self.model is None:
             return np.ones(len(self.tasks))
-        chosen = (self.tasks["first_model"] == self.model).to_numpy()
-        return np.asarray(chosen / numbers(self.tasks, "probability"))
+        else:
+            chosen = self.tasks["first_model"] == self.model
+        return np.asarray(chosen.to_numpy() / numbers(self.tasks, "probability"))
+
+    @property
+    def has_routes(self) -> bool:
+        return bool(self.tasks["route"].count())
+
+    @cached_property
+    def effective_tasks(self) -> int:
+        return int(self.weights.sum() ** 2 / max((self.weights**2).sum(), 1e-300) + 1e-9)
+
+    @property
+    def tasks_lacking(self) -> int | None:
+        """Where only its small sample is in the way: about how many more tasks would do."""
+        if not (self.model and 0 < self.effective_tasks < MIN_EFFECTIVE_TASKS):
+            return None
+        return math.ceil(len(self.tasks) * (MIN_EFFECTIVE_TASKS / self.effective_tasks - 1))
 
     @cached_property
     def reach(self) -> float:
@@ -68,6 +88,8 @@ class Counterfactual:
     def covered(self) -> float:
         """Its reach, but for any shortfall that the luck of drawing whole groups explains."""
         alone, error = self._reach_errors
+        if self.has_routes:  # The draw was ours, so every task had its chance.
+            return 1
         return min(self.reach + REACH_ERRORS * (error - alone), 1)
 
     @cached_property
@@ -76,7 +98,12 @@ class Counterfactual:
         if self.tasks.is_empty():
             return "the log has no probabilities"
         if self.model is None:
-            return None
+            return None if self.weights.any() else "every task was held out"
+        if self.has_routes and not self.tasks["route"].is_in(["holdout"]).any():
+            if (self.tasks["probability"] < 1).any():
+                return "no task has been held out yet"
+            if (self.tasks["route"] == "policy").any():
+                return "no task was held out for it; pass holdout=0.05 to `run`"
         if self.tasks["unordered"].any():
             return "the log doesn't show which model went first; add an `attempt` column"
         weights = self.weights
@@ -91,8 +118,8 @@ class Counterfactual:
             return f"only about {percent(self.reach, 0)} of the tasks had a chance of opening on it"
         if self.reach > 1 + REACH_ERRORS * error:
             return "it was chosen more often than the logged probabilities allow"
-        if (effective := int(weights.sum() ** 2 / (weights**2).sum() + 1e-9)) < MIN_EFFECTIVE_TASKS:
-            worth = count(effective, "task")
+        if self.effective_tasks < MIN_EFFECTIVE_TASKS:
+            worth = count(self.effective_tasks, "task")
             return f"its sample is worth {worth}, and {MIN_EFFECTIVE_TASKS} are needed"
         ran = 1 - numbers(self.tasks, "first_never_ran")
         left = weights * ran * (numbers(self.tasks, "attempts") > 1)
@@ -122,6 +149,8 @@ def candidates(tasks: pl.DataFrame, models: list[str]) -> list[Counterfactual]:
     logged = tasks.drop_nulls("probability")
     groups = groups_of(logged)
     continued = set(logged.filter(pl.col("attempts") > 1)["first_model"])
+    if logged["route"].count():
+        continued = set()
     singles = [Counterfactual(logged, groups, model, stops=True) for model in models]
     return [
         Counterfactual(logged, groups),

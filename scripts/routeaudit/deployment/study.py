@@ -1,16 +1,32 @@
 """The deployment audit: a table of attempts in, its result out."""
 
+from dataclasses import replace
+
 import polars as pl
 
+from routeaudit.arrays import Floats
 from routeaudit.config.deployment import Judging
 from routeaudit.deployment import headline
 from routeaudit.deployment.caveats import Caveats, warnings
 from routeaudit.deployment.control import choose_control
-from routeaudit.deployment.counterfactuals import allowing_for_unseen, candidates, describe
+from routeaudit.deployment.counterfactuals import (
+    Counterfactual,
+    allowing_for_unseen,
+    candidates,
+    describe,
+)
 from routeaudit.deployment.tasks import MEASURES, average, by_task, groups_of
 from routeaudit.deployment.timeline import choose_period, drift, stamp, timeline
 from routeaudit.deployment.verdict import judge_router
-from routeaudit.results.deployment import CacheSaving, DeploymentResult, LogSummary, ModelTraffic
+from routeaudit.results.decision import Decision
+from routeaudit.results.deployment import (
+    CacheSaving,
+    DeploymentResult,
+    LogSummary,
+    Measure,
+    ModelTraffic,
+)
+from routeaudit.results.estimate import Estimate
 from routeaudit.stats.bootstrap import Bootstrap
 
 
@@ -22,16 +38,26 @@ def audit_deployment(
     tasks, models = by_task(attempts), _models(attempts)
     names, every = [model.model for model in models], choose_period(attempts["time"])
     bootstrap = Bootstrap(len(tasks), settings.resamples, seed, groups=groups_of(tasks))
-    live = {name: average(tasks, column, bootstrap) for name, column in MEASURES.items()}
     verified = tasks["passed"].count() / len(tasks)
-    if not settings.verified_at_random:
-        live["pass_rate"] = allowing_for_unseen(live["pass_rate"], verified)
+
+    def measured(weights: Floats | float) -> dict[Measure, Estimate]:
+        found = {name: average(tasks, own, bootstrap, weights) for name, own in MEASURES.items()}
+        seen = 1 if settings.verified_at_random else verified
+        return found | {"pass_rate": allowing_for_unseen(found["pass_rate"], seen)}
+
+    live = measured(1.0)
     shifts = drift(tasks, every, bootstrap, seed)
 
-    router, *others = candidates(tasks, names)
+    routed = measured(Counterfactual(tasks, None).weights) if summary.policy else live
+
+    # A policy's log can tell only of the frontier that it held tasks out for.
+    frontier = summary.policy and (summary.policy.frontier or names[-1])
+    router, *others = candidates(tasks, [frontier] if frontier else names)
     bootstrap = Bootstrap(len(router.tasks), settings.resamples, seed, groups=router.groups)
     values = [describe(one, bootstrap, settings.verified_at_random) for one in (router, *others)]
     control = choose_control([policy for policy in others if policy.stops], settings)
+    if frontier and not settings.control_model:
+        control = replace(control, by="policy")
     caveats = Caveats.of(attempts, summary.never_billed)
     verdict, gate = judge_router(router, control, len(tasks), caveats, bootstrap, settings)
 
@@ -65,6 +91,14 @@ def audit_deployment(
         policies=values,
         control_model=str(control.policy.model),
         control_by=control.by,
+        policy=summary.policy,
+        routed=routed,
+        decision=Decision(
+            status=verdict.status,
+            strategy=summary.policy.strategy if summary.policy else None,
+            sentence=" ".join(sentences[1:]),
+            simulated=summary.simulated,
+        ),
         settings=settings,
         warnings=warnings(attempts, tasks, caveats, verdict.sentence) + summary.warnings,
     )

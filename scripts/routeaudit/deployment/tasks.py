@@ -25,12 +25,12 @@ _READINGS = ["cost", "cost_low", "cost_high", "cost_priced", "cost_unpriced"]
 
 
 def by_task(attempts: pl.DataFrame) -> pl.DataFrame:
-    """From attempts in order. The last attempt is kept, so its outcome is the task's."""
+    """From attempts in order. A task's outcome is that of the attempt that was kept."""
     model = pl.col("model")
     opening = [pl.col(name).eq_missing(pl.col(name).first()) for name in ("time", "attempt")]
     # An attempt that never ran is charged wherever it stands for the task's missing outcome.
     idle, unbilled, readings = pl.col("never_ran"), pl.col("unbilled"), pl.col(_READINGS)
-    kept = pl.col("task").is_last_distinct()
+    kept = pl.col("kept")
     charged = _with_cost_readings(attempts).with_columns(
         pl.when(~unbilled | (idle & kept)).then(readings).otherwise(0),
         pl.when(~unbilled | idle).then(readings).otherwise(0).name.prefix("first_"),
@@ -42,7 +42,8 @@ def by_task(attempts: pl.DataFrame) -> pl.DataFrame:
             pl.col([f"first_{name}" for name in _READINGS]).first(),
             pl.col("unpriced_model", "group").drop_nulls().first(),
             time=pl.col("time").first(),
-            passed=pl.col("passed").last(),
+            passed=pl.col("passed").filter(kept).first(),
+            route=pl.col("route").first(),
             attempts=pl.len(),
             escalated=model.n_unique() > 1,
             first_model=model.first(),

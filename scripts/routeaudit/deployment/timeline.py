@@ -14,6 +14,8 @@ from routeaudit.stats.change_point import strongest_shift
 from routeaudit.stats.noninferiority import holm
 
 PERIODS = {
+    "1s": "second",
+    "10s": "10 seconds",
     "1m": "minute",
     "10m": "10 minutes",
     "1h": "hour",
@@ -31,8 +33,8 @@ WATCHED_MODELS = 5
 
 def choose_period(times: pl.Series) -> str:
     """Enough periods to test for drift, then full ones, and no finer than the log's times."""
-    minutes = times.dt.truncate("1m").unique()
-    counts = {every: minutes.dt.truncate(every).n_unique() for every in PERIODS}
+    seconds = times.dt.truncate("1s").unique()
+    counts = {every: seconds.dt.truncate(every).n_unique() for every in PERIODS}
     usable = sorted(number for number in counts.values() if number <= MOST_PERIODS)
     enough = [number for number in usable if number >= FEWEST_PERIODS] or usable[-1:]
     best = max((n for n in enough if n * ATTEMPTS_PER_PERIOD <= len(times)), default=enough[0])
@@ -66,7 +68,7 @@ def timeline(
 
 
 def stamp(time: datetime) -> str:
-    return time.isoformat(" ", "minutes").removesuffix(" 00:00")
+    return time.isoformat(" ", "seconds").removesuffix(":00").removesuffix(" 00:00")
 
 
 def drift(tasks: pl.DataFrame, every: str, bootstrap: Bootstrap, seed: int) -> list[Shift]:

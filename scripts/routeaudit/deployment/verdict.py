@@ -12,11 +12,13 @@ from routeaudit.deployment.counterfactuals import Counterfactual
 from routeaudit.deployment.tasks import numbers
 from routeaudit.results.deployment import LiveGate, LiveVerdict
 from routeaudit.results.estimate import Estimate
+from routeaudit.results.verdict import Comparison
 from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.comparison import compare_one
 from routeaudit.stats.gate import TAIL, Burdens, judge
-from routeaudit.stats.margin import Margin
+from routeaudit.stats.margin import NEXT_LOOK, Margin
 from routeaudit.stats.paired import TRUSTED_COVERAGE, Paired, Readings, Sides, ratio_of_totals
+from routeaudit.stats.sample_size import outlook, tasks_to_show
 from routeaudit.tables.bills import free_sentence
 from routeaudit.words import capitalised, count, dollars, listing, percent
 
@@ -56,9 +58,18 @@ def _against(
 ) -> tuple[LiveVerdict, LiveGate]:
     alone = f"{control.model} alone"
     if reason := _untestable(live, control, tasks):
-        return _untested(alone, reason), _NO_GATE
-    paired = _paired(live, control, settings.verified_at_random)
-    comparison = compare_one(paired, Margin.of(settings.margin, settings.alpha))
+        lacking = control.tasks_lacking if "its sample" in reason else None
+        more = (
+            [f"That takes about {count(lacking, 'more task')}, and a verdict may take more."]
+            if lacking
+            else []
+        )
+        return replace(_untested(alone, reason, *more), more_tasks=lacking), _NO_GATE
+    paired, margin = (
+        _paired(live, control, settings.verified_at_random),
+        Margin.of(settings.margin, settings.alpha),
+    )
+    comparison = compare_one(paired, margin)
     ours, theirs = (_burdens(one, comparison.saving != "UNTESTED") for one in (live, control))
     judged = judge(comparison.quality, ours, theirs, settings.gate_tolerance)
     gate = LiveGate(quality=comparison.quality, **vars(judged))
@@ -78,7 +89,12 @@ def _against(
             sentence += f" {scope}"
         if caveats.taken_as_free:
             sentence += f" {free_sentence(caveats.taken_as_free)}"
+    more_tasks = None
+    if comparison.status == "UNDECIDED":
+        more_tasks, advice = _to_settle(paired, comparison, saving, margin)
+        sentence += advice
     verdict = LiveVerdict(
+        more_tasks=more_tasks,
         status=comparison.status,
         sentence=sentence,
         reason=None,
@@ -86,6 +102,30 @@ def _against(
         saving_per_task=saving,
     )
     return verdict, gate
+
+
+def _to_settle(
+    paired: Paired, comparison: Comparison, saving: Estimate, margin: Margin
+) -> tuple[int | None, str]:
+    if comparison.quality == "UNDECIDED":
+        ahead = outlook({"live": paired}, margin, margin.alpha)
+        needed, passing = ahead.tasks, ahead.passing
+    elif saving.value and saving.low is not None and saving.value > 0:
+        needed, passing = (
+            tasks_to_show(saving.value, saving.value - saving.low, len(paired), margin),
+            True,
+        )
+    else:
+        return None, ""
+    if not np.isfinite(needed):
+        gaps = "Verify more of the tasks, since more of them alone are unlikely to settle it."
+        return None, f" {gaps if paired.coverage < 1 else 'More tasks are unlikely to settle it.'}"
+    tasks = int(float(f"{needed:.2g}"))
+    return tasks, (
+        f" It is heading for a {'PASS' if passing else 'FAIL'}. To settle it, wait for about "
+        f"{count(tasks, 'more task')} and audit once more, with deployment_audit.alpha: "
+        f"{NEXT_LOOK * margin.alpha:g}."
+    )
 
 
 def _untested(control: str, reason: str, *more: str) -> LiveVerdict:
@@ -115,8 +155,8 @@ def _why_unverified(paired: Paired, caveats: Caveats) -> str:
 
 
 def _untestable(live: Counterfactual, control: Counterfactual, tasks: int) -> str | None:
-    if control.unsupported:
-        return control.unsupported
+    if reason := control.unsupported or live.unsupported:
+        return reason
     # Where only the exploring choices have one, those tasks show the dice, and not the router.
     if (logged := len(live.tasks) / tasks) < TRUSTED_COVERAGE:
         return (
@@ -173,8 +213,8 @@ def _why_costs_decide(live: Counterfactual, control: Counterfactual, caveats: Ca
 
 def _burdens(policy: Counterfactual, costs_known: bool) -> Burdens:
     """Billed cost already allows for the cache. NaN is unknown."""
-    attempts: Floats = np.ones(1) if policy.stops else numbers(policy.tasks, "attempts")
     own = policy.weights > 0
+    attempts: Floats = np.ones(1) if policy.stops else numbers(policy.tasks, "attempts")[own]
     cost, weights = numbers(policy.tasks, policy.cost)[own], policy.weights[own]
     mean = float(np.average(cost, weights=weights)) if costs_known else np.nan
     spread = float(np.sqrt(np.average((cost - mean) ** 2, weights=weights)))

@@ -71,7 +71,7 @@ class Fault:
 
 class Journal:
     def __init__(self, path: Path) -> None:
-        self.lines = JsonLines(path)
+        self.lines = JsonLines(path, is_copy=True)
         self.charged = 0.0
         self.open: dict[str, Reservation] = {}
         """The reservations that have no charge yet, by call."""
@@ -142,8 +142,8 @@ class Journal:
             case "charge":
                 self._unreserved[entry["call"]] = typed(entry, Charge)
                 self.gap = self.gap or self.lines.count
-            case "unbounded":
-                self.unbounded.add(entry["model"])
+            case "damaged":
+                self.gap = self.gap or self.lines.count
             case "hold":
                 self.holds[entry["task"]] = typed(entry, Hold)
                 self.ended.setdefault(entry["task"], False)
@@ -168,6 +168,8 @@ class Journal:
 
     def _charge(self, call: Reservation, charge: Charge) -> None:
         self.charged += charge.cost
+        if charge.unbounded:
+            self.unbounded.add(call.model)
         if not charge.is_known:
             self._lost.append(charge.cost)
         if call.task and (hold := self.holds.get(call.task)):
@@ -181,7 +183,7 @@ class Journal:
 def calls(path: Path) -> Iterator[Call]:
     """Every call in a journal. One that was never charged comes at its worst case."""
     reservations, charges = [], {}
-    for entry in JsonLines(path).unread():
+    for entry in JsonLines(path, is_copy=True).unread():
         if entry["event"] == "reserve":
             reservations.append(typed(entry, Reservation))
         elif entry["event"] == "charge":

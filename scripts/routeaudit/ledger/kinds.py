@@ -6,4 +6,4 @@ REPLY, JUDGEMENT, CHECK = "reply", "judgement", "check"
 LANE_BILL = "lane_bill"
 
 # Those that state what they cost.
-PAID = (RUN, DIFFICULTY, DELIBERATION, REPLY, JUDGEMENT)
+PAID = (RUN, DIFFICULTY, DELIBERATION, VERDICT, REPLY, JUDGEMENT)

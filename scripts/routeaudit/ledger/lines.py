@@ -17,8 +17,9 @@ T = TypeVar("T")
 
 
 class JsonLines:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, is_copy: bool = False) -> None:
+        """A damaged line is an error, unless what the file says can be worked out again."""
+        self.path, self._is_copy = path, is_copy
         self._offset = self.count = 0
         self._is_torn = False
 
@@ -44,7 +45,9 @@ class JsonLines:
                 try:
                     entry = json.loads(line)
                 except ValueError:
-                    raise InputError(where, "this line is damaged", RESTORE) from None
+                    if not self._is_copy:
+                        raise InputError(where, "this line is damaged", RESTORE) from None
+                    entry = {"format": FORMAT, "event": "damaged"}
                 check_format(entry, where)
                 self._offset += len(line)
                 self.count += 1

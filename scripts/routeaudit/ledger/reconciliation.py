@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from routeaudit.ledger.journal import Call, calls
+from routeaudit.ledger.recovery import discrepancies
 from routeaudit.ledger.store import Ledger
 from routeaudit.llm.charge import Charge
 from routeaudit.words import count, dollars, percent
@@ -41,7 +42,7 @@ def calls_between(
     """Of every study, since a provider's bill doesn't tell them apart. The end is left out."""
     # A recovered call may be in several journals.
     made = {call.reservation.call: call for path in ledger.journals() for call in calls(path)}
-    for call in made.values():
+    for call in [*made.values(), *discrepancies(ledger).lost]:
         sent = datetime.fromisoformat(call.reservation.time)
         inside = (not start or start <= sent) and (not end or sent < end)
         if inside and provider in (None, call.reservation.provider):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from routeaudit.files import digest
-from routeaudit.ledger.journal import Call, Reservation, calls
+from routeaudit.ledger.journal import Call, Journal, Reservation, calls
 from routeaudit.ledger.kinds import DELIBERATION, PAID
 from routeaudit.ledger.store import Ledger, Record
 from routeaudit.ledger.tape import calls_on
@@ -42,15 +42,20 @@ def discrepancies(ledger: Ledger, study: str | None = None) -> Discrepancies:
     for reservation, charge in [*entered.values(), *found.lost]:
         spent.update({reservation.purchase: charge.cost, reservation.kind: charge.cost})
     for reservation, charge in untaped:
-        # A deliberation's arms share their calls, so only the loss of all of them shows.
-        is_shared = reservation.kind == DELIBERATION and reservation.call not in entered
-        counted = spent[reservation.purchase] or (
-            charge.cost if is_shared and spent[DELIBERATION] else 0
-        )
-        if (rest := charge.cost - counted) > 1e-9:
+        # Of a deliberation whose record names no tape, only the loss of all such calls shows.
+        is_untraced = reservation.kind == DELIBERATION and reservation.study is None
+        rest = charge.cost - spent[reservation.purchase]
+        if rest > 1e-9 and not (is_untraced and spent[DELIBERATION]):
             found.lost.append(Call(reservation, replace(charge, cost=rest)))
+            spent.update({reservation.purchase: rest})
     lost = [call for call in found.lost if not study or call.reservation.study in (None, study)]
     return Discrepancies(lost, found.unsettled)
+
+
+def spent_by(ledger: Ledger, journal: Journal) -> float:
+    """With any calls that the journal has lost."""
+    lost = discrepancies(ledger, journal.lines.path.stem).lost
+    return journal.spent + sum(call.charge.cost for call in lost)
 
 
 def _with_study(call: Call, ledger: Ledger) -> Call:
@@ -67,7 +72,8 @@ def _untaped(ledger: Ledger, tapes: set[str]) -> Iterator[Call]:
     for kind in PAID:
         for record in (Record.read(path) for path in ledger.paths(kind) if path.stem not in tapes):
             body = record.body
-            purchase = digest({k: v for k, v in record.identity.items() if k != "limits"})
+            anchors = {name: value for name, value in record.identity.items() if name != "limits"}
+            purchase = body.get("tape") or digest(anchors)
             cost = body.get("cost") or at(body, "trace", "cost")
             if cost and purchase not in tapes:
                 reservation = Reservation(

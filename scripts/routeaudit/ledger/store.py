@@ -21,7 +21,7 @@ from routeaudit.llm.faults import Halt
 
 FORMAT = 1
 RESTORE = "Restore it from a copy: the ledger's files are never edited."
-MAKE_ROOM = "Make room, then run again. Nothing that was bought is lost."
+MAKE_ROOM = "Make room, then run again."
 
 
 def now() -> str:

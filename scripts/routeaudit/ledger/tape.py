@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,10 @@ from routeaudit.ledger.lines import JsonLines, typed
 from routeaudit.llm.body import parsed
 from routeaudit.llm.charge import REFUSED, WORST_CASE, Charge, charge_for
 from routeaudit.llm.dialects import DIALECTS
+from routeaudit.llm.usage import counts_reasoning_apart, usage_in
+
+# Some providers count a few tokens of their own on top of a full reply.
+LIMIT_SLACK = 16
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,16 @@ class TapedReply:
     body: str
     api: Api = "chat"
     header_cost: float | None = None
+    max_tokens: int | None = None
 
     @cached_property
     def charge(self) -> Charge:
         price = Price(**self.price)
-        return charge_for(self.status, self.body, price, self.worst, self.header_cost)
+        charge = charge_for(self.status, self.body, price, self.worst, self.header_cost)
+        is_over = self.max_tokens and charge.output_tokens > self.max_tokens + LIMIT_SLACK
+        if is_over or counts_reasoning_apart(usage_in(self.body)):
+            return replace(charge, unbounded=True)
+        return charge
 
     @cached_property
     def choice(self) -> Json | None:

@@ -36,6 +36,8 @@ class Charge:
     output_tokens: int = 0
     cached_tokens: int = 0
     written_tokens: int = 0
+    unbounded: bool = False
+    """Whether it shows that the model's reasoning may escape `max_tokens`."""
 
     @property
     def is_known(self) -> bool:
@@ -54,6 +56,7 @@ class Charge:
         names = ["cost", "basis"]
         names += ["billed", "estimated", "status"] if self.status is not None else []
         names += TOKENS if self.has_tokens else []
+        names += ["unbounded"] * self.unbounded
         return {name: getattr(self, name) for name in names}
 
 

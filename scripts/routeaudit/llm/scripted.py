@@ -88,7 +88,9 @@ class ScriptedServer(ThreadingHTTPServer):
     def _bill(self, request: Json, output: int) -> Json:
         """All of a conversation up to its latest reply counts as cached."""
         messages, price = request["messages"], self.prices[request["model"]]
-        output = min(output, request.get("max_tokens") or request["max_completion_tokens"])
+        output = min(
+            output, request.get("max_tokens") or request.get("max_completion_tokens", output)
+        )
         replies = [i for i, message in enumerate(messages) if message["role"] == "assistant"]
         prompt, cached = _tokens(messages), _tokens(messages[: max(replies, default=0)])
         read = price.input if price.cache_read is None else price.cache_read

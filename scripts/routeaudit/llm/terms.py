@@ -20,6 +20,7 @@ UNBOUNDED_REASONING = 131_072
 # Past this, a model whose tiers aren't known is reserved for as if its prices doubled.
 _MAY_BE_LONG = 200_000
 _ONE_MAKER = re.compile(r"claude|gpt-\d|gemini|grok|\bo\d\b", re.I)
+_TIERED = re.compile(r"gpt-[5-9]|gemini|grok", re.I)
 _CLAUDE = re.compile(r"claude|anthropic|\b(opus|sonnet|haiku)\b", re.I)
 
 
@@ -31,6 +32,8 @@ class Terms:
     """What chat completions call the limit on a reply."""
     price: Price
     marks_cache: bool
+    is_flat: bool
+    """Whether long prompts are known to cost no more."""
 
     @classmethod
     def of(cls, offer: Offer) -> Self:
@@ -46,7 +49,14 @@ class Terms:
         is_claude = api == "messages" or bool(_CLAUDE.search(name))
         marks = is_claude and api != "responses" and offer.model.cache and CACHE_MARK not in request
         limit = "max_completion_tokens" if openai_reasons else provider.max_tokens_field
-        return cls(offer, api, limit, _completed(offer, is_claude), marks)
+        listed = _listed(offer)
+        # The makers with tiers are those for which the table's silence proves nothing.
+        is_flat = not offer.price.list_price or bool(listed and not _TIERED.search(name))
+        return cls(offer, api, limit, _completed(offer, listed, is_claude), marks, is_flat)
+
+    def may_cost_more(self, tokens: int) -> bool:
+        """Whether a prompt of this length may be in a tier whose price isn't known."""
+        return tokens > _MAY_BE_LONG and not (self.price.long or self.is_flat)
 
     def body(self, request: Json, goes_on: bool) -> Json:
         """What is sent. `goes_on` says whether a later request will continue this one."""
@@ -68,19 +78,21 @@ class Terms:
         # No input is dearer than uncached or newly cached input.
         prices = self.price, self.price.for_prompt(tokens)
         worst = max(price.of(tokens, output, 0, w) for price in prices for w in (0, tokens))
-        return float(worst * (2 if tokens > _MAY_BE_LONG and not self.price.long else 1))
+        return float(worst * (2 if self.may_cost_more(tokens) else 1))
 
 
-def _completed(offer: Offer, is_claude: bool) -> Price:
+def _listed(offer: Offer) -> Price | None:
+    url, name = offer.provider.base_url, offer.request["model"]
+    if not (offer.price.list_price and url and (_ONE_MAKER.search(name) or not is_local(url))):
+        return None
+    from routeaudit.readers.price_table import listed_price  # Slow to import.
+
+    return listed_price(name, url) or (listed_price(name) if _ONE_MAKER.search(name) else None)
+
+
+def _completed(offer: Offer, listed: Price | None, is_claude: bool) -> Price:
     """The registry's price. What it leaves out is in the proportions of the published one."""
-    own, url, name = offer.price, offer.provider.base_url, offer.request["model"]
-    listed = None
-    if own.list_price and url and (_ONE_MAKER.search(name) or not is_local(url)):
-        from routeaudit.readers.price_table import listed_price  # Slow to import.
-
-        listed = listed_price(name, url) or (
-            listed_price(name) if _ONE_MAKER.search(name) else None
-        )
+    own = offer.price
     if is_claude and not (listed and listed.cache_write):
         listed = Price(input=1, output=5, cache_read=0.1, cache_write=1.25)
     if not (listed and listed.input and listed.output):

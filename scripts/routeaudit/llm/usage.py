@@ -62,8 +62,10 @@ def tokens_in(usage: Any) -> Tokens | None:
     # Anthropic counts the cache's tokens beside the prompt, and so do some who resell it.
     is_anthropics = all(at(usage, name) is None for name in ("prompt_tokens", *_DETAILS))
     adds_up = _number(usage, "total_tokens") == prompt + cached + written + output
-    if is_anthropics or adds_up or cached + written > prompt:
+    if is_anthropics or adds_up or cached > prompt:
         prompt += cached + written
+    elif cached + written > prompt:  # OpenAI's spelling means that the reads are in the prompt.
+        prompt += written + cached * (_number(usage, *_READS[:2]) is None)
     # Some providers count reasoning only in the total.
     output = max(output, (_number(usage, "total_tokens") or 0) - prompt)
     return Tokens(*map(int, (prompt, output, cached, written))) if prompt >= 1 else None

@@ -17,10 +17,12 @@ class Attempt:
     """In USD."""
     output_tokens: int | None = None
     confidence: float | None = None
-    verified: bool | Callable[[], bool] | None = None
+    verified: bool | Callable[[], Any] | None = None
     """Whether your check accepted it. A function is called only where the policy needs to know."""
     signals: dict[str, float | None] = field(default_factory=dict)
     """Any others that the policy needs, by their names in `routing.signals`."""
+    error: BaseException | None = None
+    """Why it gave no answer. Raising does as well, but this can come with its `cost`."""
 
     def __post_init__(self) -> None:
         # NaN and "false" are truthy, and would stop a cascade on a failure.
@@ -47,6 +49,7 @@ class Result:
 
     @property
     def cost(self) -> float | None:
-        """Of all the attempts. None where one has no cost."""
-        costs = [attempt.cost for attempt in self.attempts if attempt.cost is not None]
-        return sum(costs) if len(costs) == len(self.attempts) else None
+        """Of all the attempts. None where one answered and gave no cost."""
+        if any(attempt.cost is None and not attempt.error for attempt in self.attempts):
+            return None
+        return sum(attempt.cost or 0 for attempt in self.attempts)

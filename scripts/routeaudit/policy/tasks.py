@@ -30,7 +30,7 @@ class Tasks:
     def one(
         cls, text: str | None = None, segment: object = None, difficulty: object = None
     ) -> "Tasks":
-        given = map(_as_read, (text, segment, difficulty))
+        given = map(as_read, (text, segment, difficulty))
         text_, segment_, difficulty_ = (np.array([value], object) for value in given)
         return cls(text_, segment_, difficulty_)
 
@@ -53,7 +53,7 @@ class Tasks:
         return self._computed[key]  # type: ignore[no-any-return]
 
 
-def _as_read(value: object) -> str | None:
+def as_read(value: object) -> str | None:
     """As a table's cell is. A frame makes floats of whole numbers once one of them is blank."""
     if value is None or value != value:
         return None

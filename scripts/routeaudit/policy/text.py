@@ -13,6 +13,7 @@ import numpy as np
 from routeaudit.arrays import Floats
 from routeaudit.config.routing import MINILM, TFIDF
 from routeaudit.errors import InputError, suggest
+from routeaudit.files import Json
 
 BUCKETS = 1024
 BATCH = 8
@@ -27,6 +28,15 @@ def embed(texts: Sequence[str], embedder: str) -> Floats:
     vectors = _fastembed(embedder).embed(texts, BATCH)
     quiet = len(texts) <= BATCH or None
     return np.array([*tqdm(vectors, "embedding", len(texts), False, disable=quiet)], np.float32)
+
+
+def text_of_chat(messages: Sequence[Json]) -> str:
+    """What a policy reads of a conversation: its turns, without the system's."""
+    contents = (m.get("content") for m in messages if m["role"] not in ("system", "developer"))
+    texts = (
+        c if isinstance(c, str) else "".join(p.get("text") or "" for p in c or []) for c in contents
+    )
+    return "\n\n".join(filter(None, texts))
 
 
 def rarity(vectors: Floats) -> Floats:

@@ -9,6 +9,7 @@ import polars as pl
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import Json, digest
+from routeaudit.policy.text import text_of_chat
 from routeaudit.readers.table import Table
 from routeaudit.tables.columns import Column, origin, refuse_repeats
 from routeaudit.tables.tasks import GROUP, SEGMENT, TASK
@@ -29,7 +30,7 @@ class Prompt:
     task: str
     messages: list[Json]
     text: str
-    """What a policy and a judge read. Of a conversation, its turns with a blank line between."""
+    """What a policy and a judge read."""
     reference: str | None
     segment: str | None
     group: str | None
@@ -50,7 +51,7 @@ def read_prompts(sources: list[Source]) -> dict[str, Prompt]:
         seen[key] += 1
         # A row's number would make a poor id, since sorting the file would change it.
         task = row["task"] or key[:12] + f"-{copy}" * bool(copy)
-        text = "\n\n".join(filter(None, map(_words, messages)))
+        text = text_of_chat(messages)
         reference = (row["reference"] or "").strip() or None
         labels = row["segment"], row["group"]
         prompts[task] = Prompt(task, messages, text, reference, *labels, copy, origin(row))
@@ -85,8 +86,3 @@ def _is_a_message(message: object) -> bool:
     if isinstance(content := message.get("content"), list):
         return all(isinstance(part, dict) and "type" in part for part in content)
     return isinstance(content, str) or "tool_calls" in message
-
-
-def _words(message: Json) -> str:
-    content = message.get("content") or ""
-    return content if isinstance(content, str) else "".join(p.get("text") or "" for p in content)

@@ -13,6 +13,7 @@ from routeaudit.words import count, dollars, percent, points
 Show = Callable[[float], str]
 _CONTROL_BY: dict[ControlBy, str] = {
     "setting": "deployment_audit.control_model names it",
+    "policy": "the policy was tested against it",
     "pass_rate": "it has the best estimated pass rate",
     "verified_passes": "it has the best pass rate if no unverified task passed. Another model may "
     "be better, so a verdict must hold against that one too",
@@ -157,7 +158,9 @@ def _backtest(backtest: LiveAgainstBacktest) -> Topic:
         gap = sides.gap.show(points if show is percent else show)
         rows.append([name, sides.live.show(show), sides.backtest.show(show), gap])
     text = f"The backtest is that of {backtest.strategy}."
-    if not backtest.named:
+    if backtest.recorded:
+        text += " The policy's file has it. The live figures leave out the holdout."
+    elif not backtest.named:
         text += " That is the one it recommends. If you run another, set deployment_audit.strategy."
     note = "The tasks differ too, so a gap needn't be the router's doing."
     table = Table(["measure", "live", "backtest", "live less backtest"], rows, note)

@@ -1,6 +1,7 @@
 """The routing study's part of the page: the decision first, then the evidence beneath it."""
 
 from routeaudit.report import routing_tables as tables
+from routeaudit.report import running
 from routeaudit.report.repricing import topic as repricing_topic
 from routeaudit.report.section import Answer, Section, Topic
 from routeaudit.results.check import PUBLIC_CHECKS
@@ -42,6 +43,7 @@ def section(
             tables=[tables.policies(metrics)],
             folded=True,
         ),
+        *running.topics(metrics),
         *_without_a_check(metrics),
         *_learned_ladder(metrics),
         Topic(

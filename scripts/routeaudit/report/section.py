@@ -37,6 +37,7 @@ class Topic:
     figures: list[str] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     folded: bool = False
+    code: str = ""
 
 
 @dataclass(frozen=True)

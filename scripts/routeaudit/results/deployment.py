@@ -4,12 +4,23 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from routeaudit.config.deployment import Judging
+from routeaudit.results.backtested import Backtested
+from routeaudit.results.decision import Decision
 from routeaudit.results.estimate import Estimate
 from routeaudit.results.gate import Gate
 from routeaudit.results.verdict import Comparison, Status
 
 Measure = Literal["pass_rate", "cost_per_task", "escalation_rate", "attempts", "opening_share"]
-ControlBy = Literal["setting", "pass_rate", "verified_passes", "price"]
+ControlBy = Literal["setting", "policy", "pass_rate", "verified_passes", "price"]
+
+
+@dataclass(frozen=True)
+class LivePolicy:
+    """The saved policy that wrote a log."""
+
+    strategy: str | None
+    frontier: str | None
+    backtest: Backtested | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +31,7 @@ class LogSummary:
     warnings: list[str]
     never_billed: list[str] = field(default_factory=list)
     """The models that aren't priced as free, but whose every bill is $0."""
+    policy: LivePolicy | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +44,8 @@ class LiveVerdict:
     """Why it is untested."""
     comparison: Comparison | None = None
     saving_per_task: Estimate | None = None
+    more_tasks: int | None = None
+    """Where it is open: how many more would likely settle it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,6 +136,10 @@ class DeploymentResult:
     policies: list[PolicyValue]
     control_model: str
     control_by: ControlBy
+    policy: LivePolicy | None
+    routed: dict[Measure, Estimate]
+    """As `live`, but without the holdout."""
+    decision: Decision
     settings: Judging
     warnings: list[str]
 
@@ -139,6 +157,8 @@ class LiveAgainstBacktest:
     strategy: str | None
     named: bool
     """Whether the settings name the strategy. If not, it is the verdict's."""
+    recorded: bool
+    """Whether the backtest is the one in the policy's file, as its log has it."""
     reason: str | None
     """Why there is no comparison."""
     gaps: dict[Measure, Gap]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from routeaudit.results.decision import Decision
 from routeaudit.results.storage import Pending
 from routeaudit.results.verdict import Comparison, Status
 
@@ -97,6 +98,7 @@ class Recommendation:
 class PendingRouting(Pending):
     verdict: Verdict
     if_verified: Verdict
+    decision: Decision
     strategies: tuple[()] = ()
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from routeaudit.config.routing import Routing
 from routeaudit.config.verifier import Verifier
 from routeaudit.results.check import MeasuredCheck
+from routeaudit.results.decision import Decision
 from routeaudit.results.diagnostics import Control
 from routeaudit.results.estimate import Estimate
 from routeaudit.results.gate import Gate
@@ -213,6 +214,15 @@ class SegmentRow:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LivePlan:
+    """What a live verdict on the verdict's policy is likely to take."""
+
+    holdout: float
+    tasks: int
+    needs: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class RoutingResult(Recommendation):
     simulated: bool
     tasks: int
@@ -256,6 +266,8 @@ class RoutingResult(Recommendation):
     learned: LadderSummary | None
     trade_offs: dict[str, TradeOff]
     segments: list[SegmentRow]
+    live_plan: LivePlan | None
+    decision: Decision
     summary: list[str]
     """The lines that close a run."""
 

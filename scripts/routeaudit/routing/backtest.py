@@ -140,6 +140,8 @@ def backtest(name: str, evidence: Evidence) -> Backtest:
     if name == ORACLE:
         return Backtest(name, None, ["hindsight"], evidence, oracle(pool), accepted)
     policy = fit(name, evidence)
+    if any(policy.has_seen(features.ids)):
+        raise Unavailable("was learned on some of these tasks, so only the others can test it")
     if name in LEARNERS:
         if len(folds := evidence.whole.inner if name in TUNED else evidence.folds) < 2:
             raise Unavailable("needs more tasks to learn from")
@@ -159,9 +161,7 @@ def backtest(name: str, evidence: Evidence) -> Backtest:
     judged = "judge" in needs
     overhead = features.judge_bills() * (pool.matrix.cost_basis != "list_price") if judged else 0.0
     _require_a_check(ladders, "verifier" in needs, pool)
-    if (judged and features.difficulty_scale == HINDSIGHT_SCALE) or any(
-        policy.has_seen(features.ids)
-    ):
+    if judged and features.difficulty_scale == HINDSIGHT_SCALE:
         needs = ["hindsight", *(need for need in needs if need != "judge")]
         return Backtest(name, None, needs, evidence, ladders, accepted, overhead)
     row = Backtest(name, policy, needs, evidence, ladders, accepted, overhead)

@@ -23,6 +23,7 @@ from routeaudit.routing.matrix import Matrix
 from routeaudit.routing.matrix_builder import build_matrix
 from routeaudit.routing.pool import Pool, form_pool
 from routeaudit.routing.signals import with_signals
+from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.folds import group_folds
 from routeaudit.stats.margin import Margin
 from routeaudit.tables.columns import schema
@@ -43,6 +44,8 @@ class Evidence:
     seed: int
     saved: dict[str, Policy]
     """The policies that the settings name, by strategy."""
+    on_tasks: Callable[[list[str], Routing], "Evidence"]
+    """The same tables again, for only these tasks and under these settings."""
     _trainings: dict[frozenset[int], "Training"] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -57,6 +60,13 @@ class Evidence:
         vectors: Floats | None = None,
     ) -> "Evidence":
         """`vectors` are those of the tasks' text, in the order of their ids, if already known."""
+        given = cells, summary
+
+        def on_tasks(kept: list[str], others: Routing) -> "Evidence":
+            known = None if vectors is None else vectors[np.isin(ids, kept)]
+            some = given[0].filter(pl.col("task").is_in(kept))
+            return cls.of(some, given[1], registry, others, seed, tasks, known)
+
         if settings.cost == "estimated" and not cells["estimated_cost"].is_not_null().any():
             remedy = "Add token counts and registry prices, or an estimated_cost column."
             raise InputError("routing.cost", "there are no estimated costs", remedy)
@@ -83,7 +93,20 @@ class Evidence:
         tasks = pl.DataFrame(schema=schema(TASKS)) if tasks is None else tasks
         embeddings = {} if vectors is None else {settings.embedder: vectors}
         features = Features.of(ids, tasks, cells, embeddings, seed)
-        return cls(cells, summary, pool, features, settings, seed, saved)
+        return cls(cells, summary, pool, features, settings, seed, saved, on_tasks)
+
+    @cached_property
+    def bootstrap_of_all(self) -> Bootstrap:
+        resampling = self.settings.resamples, self.seed, self.pool.effective_tasks
+        return Bootstrap(len(self.pool.matrix), *resampling, self.features.groups)
+
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        """Over the one task set."""
+        if (shared := self.pool.shared).all():
+            return self.bootstrap_of_all
+        resampling = self.settings.resamples, self.seed, self.pool.effective_tasks
+        return Bootstrap(int(shared.sum()), *resampling, self.features.groups.rows(shared))
 
     @property
     def margin(self) -> Margin:

@@ -213,12 +213,7 @@ def _unplayed(name: str, family: Candidates) -> Assessment:
     backtests = family.backtests
     reason = backtests.reasons.get(name)
     if name in backtests.played:
-        seen = any(backtests.evidence.saved[name].has_seen(backtests.evidence.features.ids))
-        reason = (
-            "was learned on some of these tasks. Confirm it on new tasks alone"
-            if seen
-            else "would read a difficulty that was given with hindsight"
-        )
+        reason = "would read a difficulty that was given with hindsight"
     sentence = f"{_subject(name, family)} is untested: it {reason}."
     return Assessment(status="UNTESTED", sentence=sentence)
 

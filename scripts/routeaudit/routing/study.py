@@ -20,16 +20,17 @@ from routeaudit.results.routing import (
 from routeaudit.routing import models, notes
 from routeaudit.routing.backtest import Backtests
 from routeaudit.routing.check import measure_check
+from routeaudit.routing.confirmation import confirmed, figures_of
 from routeaudit.routing.evidence import Evidence
 from routeaudit.routing.gate import kill_gate
 from routeaudit.routing.imputation import imputed_view
 from routeaudit.routing.ladder_summary import summarise_ladder
+from routeaudit.routing.live_plan import live_plan
 from routeaudit.routing.recommendation import Advice, recommend, recommend_sequentially
 from routeaudit.routing.strategies import LEARNERS
 from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.routing.summary import closing_summary
 from routeaudit.routing.trade_offs import describe_segments, trade_offs
-from routeaudit.stats.bootstrap import Bootstrap
 
 REGRET_POINTS = 50
 _STOPPED_EARLY = (
@@ -53,11 +54,7 @@ def study_routing(
 ) -> RoutingStudy:
     """`sequential` is the decision of `until_decided`, and the policy that it tested."""
     pool, settings, summary = evidence.pool, evidence.settings, evidence.summary
-    resampling = settings.resamples, evidence.seed, pool.effective_tasks
-    groups, shared = evidence.features.groups, int(pool.shared.sum())
-    bootstrap = everywhere = Bootstrap(len(pool.matrix), *resampling, groups)
-    if not pool.shared.all():
-        bootstrap = Bootstrap(shared, *resampling, groups.rows(pool.shared))
+    bootstrap, everywhere = evidence.bootstrap, evidence.bootstrap_of_all
     backtests = Backtests.of(evidence, with_saved=not sequential)
     table = StrategyTable(backtests, bootstrap)
     if sequential:
@@ -73,10 +70,14 @@ def study_routing(
         [] if sequential else kill_gate(table),
         models.describe_models(table, everywhere),
     )
+    rows = table.rows()
+    said, final = confirmed(advice.recommendation, rows, evidence, again=not sequential)
     result = RoutingResult(
-        **vars(advice.recommendation),
+        **vars(said),
+        decision=final,
+        live_plan=live_plan(said.verdict.strategy, backtests),
         simulated=summary.simulated,
-        tasks=shared,
+        tasks=int(pool.shared.sum()),
         all_tasks=len(pool.matrix),
         tasks_with_tokens=int((pool.on_shared.input_tokens[:, pool.scored] > 0).all(axis=1).sum()),
         has_scores=pool.matrix.has_scores,
@@ -98,7 +99,7 @@ def study_routing(
         subset_note=notes.subset_note(pool),
         zero_costs=notes.zero_costs(pool),
         control=control,
-        strategies=table.rows(),
+        strategies=rows,
         zero_router=[row.name.removeprefix(SINGLE) for row in table.zero_router],
         area_under_curve=table.areas(),
         gate=gates,
@@ -131,6 +132,8 @@ def _with_policies(
             "if_verified": assessment.if_verified,
             "sentence": assessment.sentence,
             "frontier": result.frontier,
+            "frontier_arm": evidence.pool.lineup.frontier.arm,
+            "backtest": figures_of(name, result.strategies, evidence),
             "simulated": result.simulated or policy.simulated,
             "learned_on": seen if name in LEARNERS else policy.learned_on,
         }

@@ -27,12 +27,12 @@ from routeaudit.routing.check import accepts
 from routeaudit.routing.latency import too_slow
 from routeaudit.routing.notes import missed_aim, taken_as_free, why_costs_are_in_doubt
 from routeaudit.routing.pool import MIN_AUDIT
-from routeaudit.routing.sample_size import outlook
 from routeaudit.routing.strategies import TUNED
 from routeaudit.routing.trade_offs import trade_offs
 from routeaudit.stats.comparison import QualityTest, compare_one, strictest_level
 from routeaudit.stats.margin import NEXT_LOOK
 from routeaudit.stats.paired import MIN_TASKS, TRUSTED_COVERAGE
+from routeaudit.stats.sample_size import outlook
 from routeaudit.words import capitalised, count, listing, percent
 
 

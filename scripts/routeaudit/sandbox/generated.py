@@ -8,6 +8,7 @@ import os
 import re
 import tomllib
 from collections.abc import Collection, Iterable
+from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from routeaudit.errors import InputError
@@ -46,13 +47,21 @@ def files_matching(repository: Path, patterns: Collection[str]) -> dict[str, byt
     names = _shareable(repository) if patterns else []
     chosen: set[str] = set()
     for pattern in patterns:
-        if not (matches := [name for name in names if pattern and Path(name).match(pattern)]):
+        if not (matches := [name for name in names if _is_named(name, pattern)]):
             remedy = "Build the project first. Hidden files, keys and venvs are never taken."
             raise InputError(f"--generated {pattern}", "no ignored file matches this", remedy)
         chosen.update(matches)
     if sum((repository / name).stat().st_size for name in chosen) > MAX_BYTES:
         raise InputError("--generated", "these files have over 16 MiB", "Name fewer.")
     return {name: _read(repository / name) for name in sorted(chosen)}
+
+
+def _is_named(name: str, pattern: str) -> bool:
+    """By its own name, by a folder's, or by a path with `**`."""
+    wide = pattern.replace("**/", "*").rstrip("/")
+    return bool(pattern) and (
+        Path(name).match(pattern) or fnmatch(name, wide) or name.startswith(f"{wide}/")
+    )
 
 
 def giving_away(files: dict[str, bytes], changed: Iterable[str], patch: str) -> str | None:

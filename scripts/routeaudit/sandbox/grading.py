@@ -1,6 +1,9 @@
 """Grading a patch in a fresh sandbox, with swebench's own log parsers and rules."""
 
+import re
+import shlex
 import sys
+from collections.abc import Sequence
 from importlib.util import find_spec, module_from_spec
 from tempfile import NamedTemporaryFile
 from typing import Any, Literal
@@ -25,6 +28,7 @@ from swebench.harness import constants, grading, infra_failure
 from swebench.harness.log_parsers import PARSER_REGISTRY
 from swebench.types import TestSpec
 
+_TEST_FILES = "test/* tests/* __tests__/* spec/* test_* *_test.* *.test.* *.spec.* *Spec.*".split()
 TIMED_OUT = "the tests timed out"
 PASSING = ("PASSED", "XFAIL")
 MAX_LOG_BYTES = 64 * 2**20
@@ -80,7 +84,7 @@ def run_tests(sandboxes: Sandboxes, challenge: Challenge, patch: str, timeout: f
     """The log of the hidden tests, run on the base with this patch."""
     with open_testbed(sandboxes, challenge) as sandbox:
         if patch:
-            apply_patch(sandbox, patch)
+            apply_patch(sandbox, patch, _without_its_own_tests(challenge))
         files = {"eval.sh": eval_script(challenge), "tests": _ended(challenge.test_patch)}
         for name, text in files.items():
             sandbox.put(f"{RECORDS}/{name}", text.encode())
@@ -169,7 +173,9 @@ def results_in(challenge: Challenge, log: str) -> dict[str, str] | None:
             results, valid = grading.get_logs_eval(spec, file.name)
         except (ValueError, LookupError):  # Some parsers raise on the log of a crashed runner.
             return None
-    return results if valid else None
+    # It takes a run with no failure to name for no run, unless it knows the runner's summary.
+    is_silent = challenge.eval_type == "fail_only" and not results and tests_run(log)
+    return results if valid or is_silent else None
 
 
 def _test_spec(challenge: Challenge) -> Any:
@@ -190,10 +196,20 @@ def _test_spec(challenge: Challenge) -> Any:
     )
 
 
-def apply_patch(sandbox: Sandbox, patch: str) -> None:
+def _without_its_own_tests(challenge: Challenge) -> list[str]:
+    """Where tests are only counted, one that a patch adds could stand in for one that it skips."""
+    if challenge.eval_type != "fail_only":
+        return []
+    fixed = re.findall(r"^\+\+\+ b/(.+?)\t?$", challenge.patch, re.MULTILINE)
+    tests = (f"--exclude={start}{pattern}" for pattern in _TEST_FILES for start in ("", "*/"))
+    return [*(f"--include={path}" for path in fixed), *tests, "--include=*"]
+
+
+def apply_patch(sandbox: Sandbox, patch: str, options: Sequence[str] = ()) -> None:
     """A captured diff always fits its base, so a misfit is no fault of the model's."""
     sandbox.put(f"{RECORDS}/patch", _ended(patch).encode())
-    done = sandbox.run(f"cd /testbed && {GIT} apply --whitespace=nowarn {RECORDS}/patch", 300)
+    command = f"apply --whitespace=nowarn {shlex.join(options)} {RECORDS}/patch"
+    done = sandbox.run(f"cd /testbed && {GIT} {command}", 300)
     if done.returncode:
         raise Ungraded(f"the patch doesn't apply: {done.output[-300:].strip()}")
 

@@ -19,6 +19,7 @@ ATTEMPTS = [
     Column("cost", "amount", f"{_SHARED['cost'].aliases} response_cost spend", required=True),
     Column("passed", "grade", _PASS_NAMES),
     Column("probability", "share", "propensity action_probability prob"),
+    Column("kept", "flag"),
     Column("attempt", "count", "attempt_number attempt_index"),
     *(_SHARED[name] for name in ("calls", "input_tokens", "output_tokens")),
     Column("cache_hit", "flag"),
@@ -34,7 +35,12 @@ VERIFIED = [
     SCORE,
     Column("model", "name", _SHARED["model"].aliases),
 ]
-_FOUND = {"never_ran": pl.Boolean, "estimated_cost": pl.Float64, "other_cost": pl.Float64}
+_FOUND = {
+    "route": pl.String,
+    "never_ran": pl.Boolean,
+    "estimated_cost": pl.Float64,
+    "other_cost": pl.Float64,
+}
 SCHEMA = schema(ATTEMPTS) | {"time": pl.Datetime("us"), "passed": pl.Float64} | _FOUND | ORIGIN
 MOMENT = ["task", "time", "attempt"]
 FROM_CACHE = pl.col("cache_hit") & pl.col("cost").eq_missing(0)
@@ -51,7 +57,14 @@ def conform(table: pl.DataFrame) -> pl.DataFrame:
 def in_order(attempts: pl.DataFrame) -> pl.DataFrame:
     """Each task's attempts, first to last. At equal times a pass comes last, as it ends a task."""
     ends = pl.col("passed").fill_null(0.5)
-    return attempts.sort(*MOMENT, ends, "cost", "model", "probability", "cache_saving")
+    attempts = attempts.sort(*MOMENT, ends, "cost", "model", "probability", "cache_saving")
+    # Where the log doesn't say which attempt was kept, it is the last.
+    said = pl.col("kept").fill_null(False)
+    last_said = said & pl.struct("task", said).is_last_distinct()
+    last = pl.col("task").is_last_distinct()
+    return attempts.with_columns(
+        kept=pl.when(said.any().over("task")).then(last_said).otherwise(last)
+    )
 
 
 def check(attempts: pl.DataFrame) -> None:

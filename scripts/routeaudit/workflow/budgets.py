@@ -60,28 +60,38 @@ def _refuse_another_folder(
 ) -> None:
     if stage.ledger.expanduser().is_absolute():
         return
-    roots = [note.ledger for note in known if (note.file, note.study) == (file, name)]
-    roots += [(folder / stage.ledger).resolve() for folder in file.parents[:2]]
-    for root in sorted({*roots} - {path.expanduser().resolve() for path in own}):
-        if (journal := Ledger(root).journal(name)).exists():
-            problem = (
-                f"this study has spent {dollars(Journal(journal).spent)} from {root}, "
-                "and from this folder it would open another and buy everything again"
-            )
-            remedy = f"Set `ledger: {root}` to go on, or another full path to start afresh."
-            raise InputError(file, problem, remedy)
+    has_name = "study" in read_yaml(file)[0]
+    for note in known:
+        was_renamed = not has_name and note.file.parent == file.parent
+        is_this = note.file == file or not note.file.exists()
+        if is_this and (note.study == name or (was_renamed and note.file != file)):
+            _refuse_if_spent(file, note.study, note.ledger, own)
+    for folder in file.parents[:2]:
+        _refuse_if_spent(file, name, (folder / stage.ledger).resolve(), own)
+
+
+def _refuse_if_spent(file: Path, name: str, root: Path, own: list[Path]) -> None:
+    journal = Ledger(root).journal(name)
+    if journal.exists() and root not in {path.expanduser().resolve() for path in own}:
+        problem = (
+            f"the study '{name}' has spent {dollars(Journal(journal).spent)} from {root}, and from "
+            "this folder it would open another ledger and buy everything again"
+        )
+        remedy = f"Set `ledger: {root}` to go on, or another full path to start afresh."
+        raise InputError(file, problem, remedy)
 
 
 def _refuse_another_name(file: Path, ledger: Ledger, known: list[Opened]) -> None:
-    if "study" in read_yaml(file)[0]:
+    if "study" in read_yaml(file)[0] or not (ledger.root / "tapes").exists():
         return
-    files = [note.file for note in known if note.ledger == ledger.root.resolve()]
+    notes = [note for note in known if note.ledger == ledger.root.resolve()]
+    files = [note.file for note in notes]
     names = {*map(_name_in, [*files, *file.parent.glob("*.y*ml")])}
-    for journal in ledger.journals():
+    for journal in [*ledger.journals(), *(ledger.journal(note.study) for note in notes)]:
         if journal.stem not in names:
             problem = (
-                f"the study '{journal.stem}' has spent {dollars(Journal(journal).spent)} from this "
-                "ledger and its file is gone, so this may be that study under a new name"
+                f"the study '{journal.stem}' has spent from this ledger and its file is gone, so "
+                "this may be that study under a new name"
             )
             remedy = (
                 f"Add `study: {journal.stem}` to go on with its budget, or "

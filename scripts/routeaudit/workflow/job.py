@@ -31,6 +31,7 @@ def _load(function: str) -> Callable[..., object]:
 def main(function: str, arguments: str, log_file: str) -> int:
     logging.basicConfig(filename=log_file, filemode="w", format="%(message)s", encoding="utf-8")
     logging.captureWarnings(True)
+    logging.raiseExceptions = False  # On a full disk, which the launcher names.
     log.setLevel(logging.INFO)
     try:
         _load(function)(**json.loads(arguments))

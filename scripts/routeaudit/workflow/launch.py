@@ -4,6 +4,7 @@ import contextlib
 import io
 import logging
 import re
+import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ from routeaudit.llm.faults import STOPPED
 from routeaudit.workflow.job import ERROR_PREFIX
 from routeaudit.workflow.wiring import GRANTS, open_study, study_file_of
 
+FULL_DISK_BYTES = 2**16
 _WRAPPED_INPUT_ERROR = re.compile(
     r"(?:InputError in file .*:\n|InputFunctionException (?s:.*?)\n +InputError: )(.*)"
 )
@@ -80,6 +82,9 @@ class Execution:
             with contextlib.suppress(OSError):  # After SIGHUP there may be no terminal.
                 print(f"Stopped by {self.signal.name}. {STOPPED[-1]}", file=sys.stderr)
             return 128 + self.signal
+        if shutil.disk_usage(".").free < FULL_DISK_BYTES:  # No step could say so in its log.
+            print(f"{ERROR_PREFIX}the disk is full. Make room, then run again.", file=sys.stderr)
+            return InputError.exit_code
         messages, exit_code = [], InputError.exit_code if self.failed_logs or self.user_fault else 1
         for log in sorted(self.failed_logs):
             if not (message := _explanation(log)):

@@ -36,10 +36,13 @@ def study_file_of(path: Path) -> Path:
         return path
     if not path.exists() and (bundled := HOME / "config" / f"{path}.yaml").exists():
         return bundled
+    from routeaudit.readers.policy_log import is_policy_log  # Slow, and only a table needs it.
+
     study_file = Path(".snakemake", "routeaudit", f"{folder_name(path.resolve().stem)}.yaml")
     local_paths([Source(path=path)])
     study_file.parent.mkdir(parents=True, exist_ok=True)
-    study_file.write_bytes(to_json({"outcomes": path}))
+    is_live = path.is_file() and is_policy_log(path)
+    study_file.write_bytes(to_json({"deployment" if is_live else "outcomes": path}))
     return study_file
 
 

@@ -27,12 +27,13 @@ class TrialTask(Task):
     def buy(self) -> None:
         """The arms share one tape: while two of them ask the same, they get the same replies."""
         ledger, text = self.client.ledger, self.trial.problem.text
+        bought = {"tape": self.name, "study": self.client.budget.study}
         for run in self.experiment.runs(self.trial):
             with self.client.purchase(DELIBERATION, self.trial.identity, self.name) as purchase:
                 if not ledger.get(DELIBERATION, run.identity):
                     conversation = Conversation(purchase.ask, text, self.experiment.answer_format)
                     run.play(conversation)
-                    ledger.put(DELIBERATION, run.identity, conversation.record())
+                    ledger.put(DELIBERATION, run.identity, conversation.record() | bought)
 
 
 def buy_trials(experiment: Experiment, client: Client) -> None:

@@ -26,7 +26,8 @@ class QuestionTask(Task):
         question = self.question
         with self.client.purchase(VERDICT, question.identity, self.name) as purchase:
             reply = purchase.ask(question.judge, question.messages)
-            self.client.ledger.put(VERDICT, question.identity, {"reply": reply.text})
+            body = {"reply": reply.text, "cost": reply.cost, "study": self.client.budget.study}
+            self.client.ledger.put(VERDICT, question.identity, body)
 
 
 def ask_judges(questions: list[Question], settings: Judges, client: Client) -> None:

@@ -14,7 +14,7 @@ _IGNORED = (
     "parallel_tool_calls"
 ).split()
 # Up to 4.5, a model thinks within a budget, which is here a share of the reply. Later ones adapt.
-_BUDGETED = re.compile(r"claude-3|claude-[a-z]+-4(-[0-5])?(-\d{8}|-latest)?$")
+_BUDGETED = re.compile(r"claude-3|claude-[a-z]+-4([-.][0-5])?(-\d{8}|-latest)?$")
 _THINKING_SHARES = {"minimal": 0.1, "low": 0.2, "medium": 0.5}
 _MOST_THINKING, _LEAST_BUDGET = 0.8, 1024
 _FINISH_REASONS = {

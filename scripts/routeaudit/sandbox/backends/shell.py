@@ -13,6 +13,7 @@ from pathlib import Path
 SHELL = ["bash", "-c", Path(__file__).with_suffix(".bash").read_text(encoding="utf-8")]
 MAX_OUTPUT = 2**20
 CUT = b"\n[... output cut ...]\n"
+WATCH_SECONDS = 0.2
 PATIENCE = 600.0
 """Seconds for the sandbox's own work, such as starting on a busy machine."""
 
@@ -58,6 +59,7 @@ class Sandbox:
         output, status, cut = self._read(mark, timeout, limit)
         self._send(b"stop")
         self._await_end(mark)
+        self._require_launcher()
         return Result(output, -1 if status is None else int(status), cut)
 
     def check(self, command: str) -> str:
@@ -84,6 +86,11 @@ class Sandbox:
         with suppress(BrokenPipeError), open(self._requests, "wb", closefd=False) as pipe:
             pipe.write(b"".join(field + b"\0" for field in fields) + payload)
 
+    def _require_launcher(self) -> None:
+        """A signal from outside kills the command too, which is no doing of the model's."""
+        if self._process.poll() is not None:
+            raise SandboxError("the sandbox was stopped from outside")
+
     def _await_end(self, mark: bytes) -> None:
         if self._read(mark, PATIENCE, MAX_OUTPUT, ending=b"end")[1] is None:
             raise SandboxError("the sandbox stopped answering")
@@ -96,8 +103,9 @@ class Sandbox:
         pattern = re.compile(b"%s(%s)" % (mark, ending))
         kept, status, cut = bytearray(), None, False
         while status is None and (left := deadline - time.monotonic()) > 0:
-            if not self._selector.select(left):
-                break
+            if not self._selector.select(min(left, WATCH_SECONDS)):
+                self._require_launcher()
+                continue
             chunk = os.read(self._replies, 2**16)
             if not chunk:
                 words = kept[-500:].decode(errors="replace").strip()

@@ -9,6 +9,11 @@ from routeaudit.results.routing import RoutingResult
 from routeaudit.results.storage import read_as, read_result
 
 
-def write_comparison(routing: Path, live: Path, strategy: str | None, backtest: Path) -> None:
-    study, audit = read_result(routing, RoutingResult), read_as(live, DeploymentResult)
+def write_comparison(
+    live: Path, strategy: str | None, backtest: Path, routing: Path | None = None
+) -> None:
+    study, audit = (
+        read_result(routing, RoutingResult) if routing else None,
+        read_as(live, DeploymentResult),
+    )
     write_json(backtest, compare_with_backtest(study, audit, strategy))

@@ -5,6 +5,7 @@ from typing import Any
 
 from routeaudit.files import write_json
 from routeaudit.policy import load_policy
+from routeaudit.results.decision import Decision
 from routeaudit.results.recommendation import PendingRouting, SequentialDecision, Verdict
 from routeaudit.results.routing import FRONTIER
 from routeaudit.results.storage import Pending, read_as
@@ -47,6 +48,11 @@ def score(
 def _pending(pending: Pending, decided: SequentialDecision | None) -> PendingRouting:
     verdict = Verdict(status="UNTESTED", strategy=None, sentence=pending.headline, why="untestable")
     verdict = sequential_verdict(decided) if decided else verdict
+    about = {name: getattr(verdict, name) for name in ("status", "strategy", "sentence")}
     return PendingRouting(
-        headline=verdict.sentence, simulated=pending.simulated, verdict=verdict, if_verified=verdict
+        decision=Decision(**about, simulated=pending.simulated),
+        headline=verdict.sentence,
+        simulated=pending.simulated,
+        verdict=verdict,
+        if_verified=verdict,
     )

@@ -41,3 +41,10 @@ def _of_one(name: str, paired: Paired, margin: Margin, level: float) -> Outlook:
     return Outlook(
         name, size > 0, max(ceil(tasks) - len(paired), MIN_TASKS) if tasks < TOO_MANY else inf
     )
+
+
+def tasks_to_show(size: float, reach: float, tasks: int, margin: Margin) -> float:
+    """How many more it takes to show an amount above 0. `reach` is its 95% interval's, down."""
+    needed = NORMAL.inv_cdf(1 - NEXT_LOOK * margin.alpha) + NORMAL.inv_cdf(POWER)
+    total = tasks * (needed * reach / NORMAL.inv_cdf(0.975) / size) ** 2
+    return max(ceil(total) - tasks, MIN_TASKS) if total < TOO_MANY else inf
