@@ -2,12 +2,34 @@ format: 2
 strategy: learned_ladder
 status: UNTESTED
 if_verified: PASS
-sentence: 'A learned ladder of models is untested: it needs a check, and routing.verifier
-  describes none. With a check that never errs, it is shown to be at most 5 points
+sentence: 'A learned ladder of models is untested: it needs a check, and yours is
+  not described. With a check that never errs, it is shown to be at most 5 points
   short of claude-opus-4-5-20251101, and to cost less. It solves 74.3% of 500 tasks
   against 74.4%, for $40.43 against $361. Just 2 of the 12 groups hold 61% of the
   tasks, so it rests mostly on those.'
 frontier: claude-opus-4-5-20251101
+backtest:
+  tasks: 500
+  pass_rate:
+  - 0.74302
+  - 0.623017
+  - 0.863023
+  cost_per_task:
+  - 0.0808603
+  - 0.0326147
+  - 0.200473
+  attempts:
+  - 1.6361
+  - 1.40089
+  - 1.9108
+  frontier_pass_rate:
+  - 0.744
+  - 0.603418
+  - 0.884582
+  frontier_cost_per_task:
+  - 0.721245
+  - 0.611251
+  - 0.851032
 needs:
 - check
 ladders:
