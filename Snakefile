@@ -48,7 +48,7 @@ rule all:
         wire.published,
         rules.figures.output,
         rules.page.output,
-        wire.attachments(),
+        lambda wildcards, files=wire.attachments(): files,
     localrule: True
 
 

@@ -1,5 +1,8 @@
+from routeaudit.workflow.wiring import lock_study
+
+
 onstart:
-    wire.lock()
+    lock_study(study)
     if wire.live:
         wire.start_buying()
 

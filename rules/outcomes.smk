@@ -41,6 +41,7 @@ rule import_outcomes:
             made=MADE["outcomes"],
             remarks=MADE["remarks"],
             models=study.models,
+            prices=study.prices,
             signals=study.routing.signals,
             registry=study.known_models.for_analysis(),
         ),

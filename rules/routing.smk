@@ -1,5 +1,6 @@
 from routeaudit.config.routing import EMBEDDINGS
 from routeaudit.config.source import Source
+from routeaudit.readers.formats import may_have_text
 
 ROUTING = RESULTS / "routing"
 ROUTING_TABLES = {
@@ -24,7 +25,9 @@ wire.add_part(
 )
 
 
-if (study.tasks or MADE["tasks"]) and study.routing.reads_text and not MADE["decision"]:
+HAS_TEXT = study.tasks or MADE["tasks"] or any(map(may_have_text, study.outcomes))
+
+if HAS_TEXT and study.routing.reads_text and not MADE["decision"]:
 
     rule embed:
         input:

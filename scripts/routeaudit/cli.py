@@ -1,11 +1,10 @@
 """The `routeaudit` command. It imports a subcommand only to run it, so that help is instant."""
 
 import argparse
-import errno
 import sys
 from importlib import import_module
 
-from routeaudit.errors import InputError
+from routeaudit.errors import InputError, of_the_disk
 
 COMMANDS = {
     "run": "build a study and print its verdict",
@@ -39,9 +38,9 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return error.exit_code
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        if not (explained := of_the_disk(error)):
             raise
-        print("error: the disk is full. Make room, then run again.", file=sys.stderr)
+        print(f"error: {explained}", file=sys.stderr)
         return InputError.exit_code
     except KeyboardInterrupt:
         return 130

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from routeaudit.collect.client import Client
 from routeaudit.config.registry import Offer
+from routeaudit.documents import at
 from routeaudit.files import Json
 from routeaudit.ledger.budget import new_id
 from routeaudit.ledger.journal import Forecast
-from routeaudit.llm.body import at
 from routeaudit.llm.faults import Halt, LanePaused, ProviderFault
 from routeaudit.llm.reply import Reply
 from routeaudit.llm.serving import shifts_context

@@ -14,11 +14,11 @@ import tenacity
 from routeaudit.collect.lane_gate import LaneGate
 from routeaudit.config.registry import Offer, Price
 from routeaudit.config.spending import Spending
+from routeaudit.documents import objects_at
 from routeaudit.files import Json, digest
 from routeaudit.ledger.budget import Budget
 from routeaudit.ledger.journal import CallDetails
 from routeaudit.ledger.tape import Tape, TapedReply
-from routeaudit.llm.body import objects_at
 from routeaudit.llm.charge import REFUSED, WORST_CASE, Charge, most_input
 from routeaudit.llm.dialects import DIALECTS
 from routeaudit.llm.endpoint import TimedOut, Unsent

@@ -39,6 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     from routeaudit.config.study import Part
     from routeaudit.workflow.launch import Launch
+    from routeaudit.workflow.wiring import lock_study
 
     for flag in {*OWN_FLAGS} & {*args.options}:
         setattr(args, flag.removeprefix("--"), True)
@@ -57,6 +58,8 @@ def main(args: Namespace) -> int:
         remedy = "Build the routing or the deployment part."
         raise InputError("--json" if args.json else "--gate", "this run decides nothing", remedy)
 
+    if building:  # Until the verdict is printed, or it might be another run's.
+        lock_study(study)
     run, exit_code = launch.run(silent=args.json), 0
     while not run.succeeded:
         exit_code = max(exit_code, run.report_failure())
@@ -79,7 +82,7 @@ def _print_findings(study: "Study", parts: Sequence[str]) -> None:
 
     for part in parts:
         said = read_as(study.results / part / "metrics.json", Findings)
-        for warning in said.warnings:
+        for warning in [*said.choices, *said.warnings]:
             print(f"note: {warning}", file=sys.stderr)
         sentences = [one.sentence for one in said.statements] or [said.headline]
         for sentence in [*sentences, *said.summary]:

@@ -1,7 +1,7 @@
 """Where a piece of evidence comes from."""
 
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -9,6 +9,19 @@ from pydantic import BeforeValidator, Field, model_validator
 from routeaudit.config.base import Settings
 
 DOWNLOADS = Path("downloads")
+FormatName = Literal[
+    "table",
+    "inspect",
+    "lm-eval",
+    "promptfoo",
+    "harbor",
+    "atif",
+    "mini-swe-agent",
+    "swe-bench-leaderboard",
+    "policy-log",
+    "litellm",
+    "traces",
+]
 
 
 class Source(Settings):
@@ -20,8 +33,18 @@ class Source(Settings):
     """Fetched once, unless a file with the right hash is already in place."""
     sha256: str | None = Field(None, pattern=r"^[0-9a-fA-F]{64}$")
     """The file's hash. Required with `url`."""
+    format: FormatName | None = None
+    """Which reader to use. Default: the one that recognises it."""
     columns: dict[str, str] = {}
-    """Our name for a column, then the file's, where the file's isn't a usual one."""
+    """Our name for a column, then the file's, or a path into its JSON such as `result.score`."""
+    sheet: str | None = Field(None, coerce_numbers_to_str=True)
+    """Of a workbook, where several hold a table."""
+    records: str | None = None
+    """Of a JSON object, where it holds several lists of records: the path to the right one."""
+    scorer: str | None = None
+    """Of an eval tool's log, where it has several: the scorer or metric that is the grade."""
+    benchmark: str | None = None
+    """Of an eval tool's log, where it has several: the only one to read."""
     model: str | None = None
     """The model that all of this source is about, where it names none or the wrong one."""
     pass_at: float | None = None

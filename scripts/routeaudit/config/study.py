@@ -128,6 +128,11 @@ class Study(Settings):
         return Path("results", self.study)
 
     @property
+    def prices(self) -> Path:
+        """The list prices that were looked up for it, which can't be rebuilt."""
+        return Path("prices", f"{self.study}.json")
+
+    @property
     def figures(self) -> Path:
         return Path("figures", self.study)
 

@@ -100,6 +100,7 @@ def audit_deployment(
             simulated=summary.simulated,
         ),
         settings=settings,
+        choices=summary.choices,
         warnings=warnings(attempts, tasks, caveats, verdict.sentence) + summary.warnings,
     )
 

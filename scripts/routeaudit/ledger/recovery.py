@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from routeaudit.documents import at
 from routeaudit.files import digest
 from routeaudit.ledger.journal import Call, Journal, Reservation, calls
 from routeaudit.ledger.kinds import DELIBERATION, PAID
 from routeaudit.ledger.store import Ledger, Record
 from routeaudit.ledger.tape import calls_on
-from routeaudit.llm.body import at
 from routeaudit.llm.charge import Charge
 
 

@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from routeaudit.config.registry import Api, Price
+from routeaudit.documents import parsed
 from routeaudit.files import Json
 from routeaudit.ledger.journal import Call, Reservation
 from routeaudit.ledger.lines import JsonLines, typed
-from routeaudit.llm.body import parsed
 from routeaudit.llm.charge import REFUSED, WORST_CASE, Charge, charge_for
 from routeaudit.llm.dialects import DIALECTS
-from routeaudit.llm.usage import counts_reasoning_apart, usage_in
+from routeaudit.usage import counts_reasoning_apart, usage_in
 
 # Some providers count a few tokens of their own on top of a full reply.
 LIMIT_SLACK = 16

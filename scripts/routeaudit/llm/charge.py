@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from routeaudit.config.registry import Price
 from routeaudit.files import Json
 from routeaudit.llm.body import status_of
-from routeaudit.llm.usage import bill_in, tokens_in, usage_in
+from routeaudit.usage import bill_in, tokens_in, usage_in
 
 Channel = Literal["paid", "free"] | None
 WORST_CASE, REFUSED = "worst_case", "refused"

@@ -21,7 +21,7 @@ from routeaudit.llm.dialects import Dialect, chat
 from routeaudit.llm.faults import Halt, ProviderFault, Transient
 from routeaudit.llm.refusals import Response, fault_of
 from routeaudit.llm.serving import is_local
-from routeaudit.llm.usage import amount
+from routeaudit.usage import amount
 
 CONNECT_SECONDS = 15
 _HEADERS = {"Content-Type": "application/json", "User-Agent": "routeaudit"}

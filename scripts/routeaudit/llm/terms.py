@@ -9,8 +9,8 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from routeaudit.config.registry import Api, LongPrompts, Offer, Price
+from routeaudit.documents import at
 from routeaudit.files import Json
-from routeaudit.llm.body import at
 from routeaudit.llm.charge import most_input
 from routeaudit.llm.dialects import DIALECTS, responses
 from routeaudit.llm.serving import is_local

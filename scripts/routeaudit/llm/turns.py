@@ -1,7 +1,7 @@
 """The messages of a conversation, in the shape of chat completions."""
 
+from routeaudit.documents import at
 from routeaudit.files import Json
-from routeaudit.llm.body import at
 
 CARRIED = "carried"
 CACHE_MARK = "cache_control"

@@ -1,7 +1,6 @@
 """A running router's logs in, one checked table of attempts out."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import polars as pl
 
@@ -9,18 +8,17 @@ from routeaudit.config.deployment import DateOrder
 from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
-from routeaudit.files import files_under
+from routeaudit.readers import tables
 from routeaudit.readers.fetch import fetch
-from routeaudit.readers.litellm_log import is_litellm, read_litellm
-from routeaudit.readers.policy_log import is_policy_log, read_policy_log
-from routeaudit.readers.table import Table, read_table
+from routeaudit.readers.formats import files_of, format_of, reader_of, require
+from routeaudit.readers.policy_log import read_policy_log
+from routeaudit.readers.reading import Reading, Wanted
+from routeaudit.readers.table import read_table
 from routeaudit.results.deployment import LogSummary
 from routeaudit.tables.attempts import (
-    ATTEMPTS,
     FROM_CACHE,
     METERED,
     MOMENT,
-    SCORE,
     VERIFIED,
     check,
     conform,
@@ -30,7 +28,6 @@ from routeaudit.tables.bills import billed, never_billed, with_estimates
 from routeaudit.tables.columns import origin, refuse, refuse_repeats
 from routeaudit.tables.idle import never_ran
 from routeaudit.tables.outcomes import QUALITY
-from routeaudit.tables.times import parse_times
 from routeaudit.words import count, listing
 
 
@@ -44,23 +41,19 @@ def read_attempts(
     places = [source.location.resolve() for source in sources]
     for place in (place for index, place in enumerate(places) if place in places[:index]):
         raise InputError(place, "this log is listed twice", "Keep one of them.")
-    files = [(source, _files_of(source)) for source in sources]
-    ours = [file for _, found in files for file in found if is_policy_log(file)]
-    parts = [
-        part
-        for source, found in files
-        for part in _read(
-            [file for file in found if file not in ours], source, date_order, registry
-        )
+    wanted = Wanted(registry=registry, date_order=date_order)
+    parts = [part for source in _without_own_logs(sources) for part in _read(source, wanted)]
+    own = [
+        file
+        for source in sources
+        if format_of(source) == "policy-log"
+        for file in files_of("policy-log", source.location)
     ]
-    if ours and parts:
-        raise InputError(
-            ours[0], "a policy's own log is mixed with others", "Audit each by itself."
-        )
-    log = read_policy_log(ours) if ours else None
-    parts += [(log.attempts, log.warnings)] if log else []
-    warnings = [warning for _, found in parts for warning in found]
-    attempts = pl.concat(map(conform, [*(t for t, _ in parts), *made]))
+    if own and parts:
+        raise InputError(own[0], "a policy's own log is mixed with others", "Audit each by itself.")
+    parts += [read_policy_log(own)] if own else []
+    warnings = [warning for part in parts for warning in part.warnings]
+    attempts = pl.concat(map(conform, [*(part.table for part in parts), *made]))
     check(attempts)
     attempts = in_order(_with_cache_saving(attempts, registry))
     if outcomes:
@@ -79,31 +72,30 @@ def read_attempts(
     summary = LogSummary(
         simulated=attempts["simulated"].any(),
         warnings=warnings,
-        policy=log.policy if log else None,
+        policy=parts[-1].policy if parts else None,
+        choices=[*dict.fromkeys(choice for part in parts for choice in part.choices)],
         never_billed=never_billed(attempts.filter(METERED), registry),
     )
     return attempts.drop("file", "row", "simulated"), summary
 
 
-def _files_of(source: Source) -> list[Path]:
-    path = fetch(source)
-    files = [file for file in files_under(path) if file == path or not file.name.startswith(".")]
-    if not files:
-        raise InputError(path, "this folder is empty", "Put the router's logs in it.")
-    return files
+def _without_own_logs(sources: list[Source]) -> list[Source]:
+    """Those are read together, since a task's grade may be in another file than its attempts."""
+    return [
+        source
+        for source in sources
+        if fetch(source) and require(source, "attempts") != "policy-log"
+    ]
 
 
-def _read(
-    files: list[Path], source: Source, date_order: DateOrder | None, registry: Registry
-) -> list[tuple[pl.DataFrame, list[str]]]:
-    records = [file for file in files if is_litellm(file)]
-    parts = [read_litellm(records, source, registry)] if records else []
-    for file in sorted(set(files) - set(records)):
-        one = source.model_copy(update={"path": file, "url": None, "sha256": None})
-        rows = Table(one, ATTEMPTS + [SCORE] * ("score" in source.columns)).typed(
-            model=source.model
-        )
-        parts.append((rows.with_columns(time=parse_times(rows, date_order)), []))
+def _read(source: Source, wanted: Wanted) -> list[Reading]:
+    """A folder of LiteLLM's records may hold tables too."""
+    parts = [reader_of(source, "attempts")(source, wanted)]
+    if source.location.is_dir() and format_of(source) == "litellm":
+        others = {*files_of("table", source.location)} - {*files_of("litellm", source.location)}
+        parts += [
+            tables.attempts(source.model_copy(update={"path": f}), wanted) for f in sorted(others)
+        ]
     return parts
 
 

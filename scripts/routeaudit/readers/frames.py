@@ -1,26 +1,30 @@
 """A pandas or polars frame as a source. It is read as the same table in a file would be."""
 
+import json
+from collections.abc import Collection
 from typing import Any
 
 import polars as pl
 import polars.selectors as cs
 
-from routeaudit.config.source import Source
+from routeaudit.config.source import FormatName, Source
 from routeaudit.errors import InputError
-from routeaudit.readers.grid import ROW
+from routeaudit.readers.grid import without_nesting
+from routeaudit.readers.json_records import ROW
 
 
 class FrameSource(Source):
     """Its `path` only names it in messages."""
 
     frame: Any
+    format: FormatName | None = "table"
 
-    def grid(self) -> pl.DataFrame:
+    def grid(self, known: Collection[str]) -> pl.DataFrame:
         """As `read_grid` gives it. Rows are numbered by position, from 0."""
         frame = self.frame if isinstance(self.frame, pl.DataFrame) else self._from_pandas()
         if frame.is_empty():
             raise InputError(self.path, "there are no rows of data", "Pass a frame that has some.")
-        flat = frame.select(~(cs.nested() | cs.binary() | cs.object())).fill_nan(None)
+        flat = without_nesting(frame.lazy(), known).collect().fill_nan(None)
         flat = flat.with_columns(cs.duration().dt.total_seconds(fractional=True))
         # A blank turns a column of whole numbers into floats, and the id 7 is not "7.0".
         text = flat.cast(pl.String).with_columns(
@@ -45,7 +49,15 @@ def _series(cells: Any) -> pl.Series:
         return pl.Series(cells.dt.total_seconds().to_numpy())
     # A reply that was cut inside an emoji is no valid Unicode.
     texts = (
-        None if blank else str(value).encode(errors="replace").decode()
+        None if blank else _as_text(value).encode(errors="replace").decode()
         for value, blank in zip(cells.tolist(), cells.isna().tolist(), strict=True)
     )
     return pl.Series(values=[*texts], dtype=pl.String)
+
+
+def _as_text(value: object) -> str:
+    return (
+        json.dumps(value, default=str, skipkeys=True)
+        if isinstance(value, dict | list)
+        else str(value)
+    )

@@ -1,39 +1,42 @@
-"""Any table file as a grid of text: CSV, TSV, Excel, Parquet, JSON Lines or a JSON list."""
+"""Any table file as a grid of text: CSV, TSV, Excel, Parquet, JSON Lines or JSON."""
 
 import csv
 import io
-import json
-from collections.abc import Collection, Iterable, Sequence
-from itertools import chain, islice
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 import polars.selectors as cs
 
-from routeaudit.errors import InputError
-from routeaudit.files import read_json, read_text
+from routeaudit.config.source import Source
+from routeaudit.errors import InputError, suggest
+from routeaudit.readers.formats import opened, suffix_of
+from routeaudit.readers.json_records import ROW, from_document, from_lines
 from routeaudit.tables.columns import header_key
 
 MAX_BYTES = 2**30
 HEADER_SEARCH_ROWS = 30
-RECORDS_AT_ONCE = 20_000
+_TOO_LARGE = "a table is limited to 1 GiB", "Drop unused columns, or split it."
 SEPARATORS = ",;\t|"
-ROW = "\0row"
 csv.field_size_limit(MAX_BYTES)
 
 
-def read_grid(path: Path, known: Collection[str]) -> pl.DataFrame:
+def read_grid(source: Source, known: Collection[str]) -> pl.DataFrame:
     """The file's cells under their headers, with each row's number in the column `ROW`.
 
     The header is the early row that has the most `known` header keys. Empty rows are dropped.
     """
-    if not path.is_file():
+    if not (path := source.location).is_file():
         raise InputError(path, "this is not a file", "Name a table, such as a CSV file.")
     if path.stat().st_size > MAX_BYTES:
-        raise InputError(path, "a table is limited to 1 GiB", "Drop unused columns, or split it.")
-    reader = _READERS.get(path.suffix.lower(), _delimited)
+        raise InputError(path, *_TOO_LARGE)
+    reader = _READERS.get(suffix_of(path), _delimited)
     try:
-        grid = reader(path, known)
+        grid = reader(source, known)
     except pl.exceptions.PolarsError as error:
         problem = f"can't be read as a table ({str(error).splitlines()[0]})"
         raise InputError(path, problem, "Export it again.") from None
@@ -59,8 +62,8 @@ def _under_header(path: Path, header: Sequence[str | None], rows: pl.DataFrame) 
     return rows.select(ROW, cs.by_name(names.values())).rename({v: k for k, v in names.items()})
 
 
-def _delimited(path: Path, known: Collection[str]) -> pl.DataFrame:
-    text = read_text(path)
+def _delimited(source: Source, known: Collection[str]) -> pl.DataFrame:
+    text = _whole_text(path := source.location)
     start = text[: 2**20]
     candidates = []
     for separator in SEPARATORS:
@@ -106,14 +109,18 @@ def _row_by_row(path: Path, body: str, separator: str, offset: int, width: int) 
     return pl.DataFrame(rows, orient="row")
 
 
-def _excel(path: Path, known: Collection[str]) -> pl.DataFrame:
+def _excel(source: Source, known: Collection[str]) -> pl.DataFrame:
     import fastexcel
 
     try:
-        book = fastexcel.read_excel(path)
+        book = fastexcel.read_excel(path := source.location)
+        if source.sheet and source.sheet not in book.sheet_names:
+            problem = f"there is no sheet '{source.sheet}'"
+            raise InputError(path, problem, suggest(source.sheet, book.sheet_names))
+        names = [source.sheet] if source.sheet else book.sheet_names
         sheets = [
             book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for name in book.sheet_names
+            for name in names
         ]
     except fastexcel.FastExcelError:
         raise InputError(path, "can't be read as a workbook", "Save it again, or as CSV.") from None
@@ -124,16 +131,24 @@ def _excel(path: Path, known: Collection[str]) -> pl.DataFrame:
     ]
     if not headers:
         return pl.DataFrame()
-    best, number, index = max(headers, key=lambda header: header[0][0])
-    if rivals := [n for score, n, _ in headers if n != number and score[0] == best[0] > 0]:
-        names = f"'{book.sheet_names[number]}' and '{book.sheet_names[rivals[0]]}'"
-        raise InputError(path, f"sheets {names} both hold a table", "Save each as its own file.")
+    _, number, index = max(headers, key=lambda header: header[0][0])
+    if rivals := [
+        n for score, n, at in headers if n != number and score[0] and at + 1 < len(sheets[n])
+    ]:
+        problem = f"sheets '{names[number]}' and '{names[rivals[0]]}' both hold a table"
+        remedy = f"List each that you want as a source: {{path: {path}, sheet: {names[number]}}}."
+        raise InputError(path, problem, remedy)
     rows = sheets[number].with_row_index(ROW, 1).slice(index + 1)
     return _under_header(path, sheets[number].row(index), rows)
 
 
-def _parquet(path: Path, known: Collection[str]) -> pl.DataFrame:
-    table = pl.scan_parquet(path, glob=False)
+def _parquet(source: Source, known: Collection[str]) -> pl.DataFrame:
+    flat = without_nesting(pl.scan_parquet(source.location, glob=False), known)
+    return flat.cast(pl.String).with_row_index(ROW, 1).collect()
+
+
+def without_nesting(table: pl.LazyFrame, known: Collection[str]) -> pl.LazyFrame:
+    """A nested column becomes JSON if its header is known, and is dropped if not."""
     nested = table.select(cs.nested()).collect_schema().names()
     # Only a struct can be written as JSON, so each is wrapped in one, which is then cut off.
     as_json = (
@@ -143,49 +158,38 @@ def _parquet(path: Path, known: Collection[str]) -> pl.DataFrame:
         for name in nested
         if header_key(name) in known
     )
-    flat = table.with_columns(as_json).select(~(cs.nested() | cs.binary()))
-    return flat.cast(pl.String).with_row_index(ROW, 1).collect()
+    return table.with_columns(as_json).select(~(cs.nested() | cs.binary() | cs.object()))
 
 
-def _json_lines(path: Path, known: Collection[str]) -> pl.DataFrame:
-    return _records(path, read_text(path).split("\n"))
+def _json_lines(source: Source, known: Collection[str]) -> pl.DataFrame:
+    with _text(source.location, newline="\n") as lines:
+        return from_lines(source.location, lines)
 
 
-def _json_list(path: Path, known: Collection[str]) -> pl.DataFrame:
-    records = read_json(path)
-    if not isinstance(records, list):
-        raise InputError(path, "this is not a list of records", "Export one object per row.")
-    return _records(path, map(json.dumps, records))
+def _json(source: Source, known: Collection[str]) -> pl.DataFrame:
+    return from_document(source.location, _whole_text(source.location), source.records)
 
 
-def _records(path: Path, lines: Iterable[str]) -> pl.DataFrame:
-    """A batch at a time, since a record takes far more memory as a dict than as a row."""
-    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    batches = [pl.DataFrame(schema={ROW: pl.Int64})]
-    while batch := {n: _record(path, n, line) for n, line in islice(filled, RECORDS_AT_ONCE)}:
-        names = dict.fromkeys(chain.from_iterable(batch.values()), pl.String)
-        cells = {name: [record.get(name) for record in batch.values()] for name in names}
-        batches.append(pl.DataFrame({ROW: [*batch]} | cells, {ROW: pl.Int64} | names))
-    return pl.concat(batches, how="diagonal")
-
-
-def _record(path: Path, number: int, line: str) -> dict[str, str | None]:
+@contextmanager
+def _text(path: Path, newline: str | None = None) -> Iterator[IO[str]]:
     try:
-        record = _KEEP_DIGITS.decode(line)
-    except ValueError:
-        record = None
-    if not isinstance(record, dict):
-        raise InputError(f"{path}, row {number}", "this is not a JSON object", "Mend or remove it.")
-    return {k: v if v is None or isinstance(v, str) else _as_text(v) for k, v in record.items()}
+        with io.TextIOWrapper(opened(path), "utf-8-sig", newline=newline) as text:
+            yield text
+    except UnicodeDecodeError:
+        raise InputError(path, "this is not UTF-8 text", "Save it again as UTF-8.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(path, f"can't be read ({error})", "Check the file.") from None
 
 
-def _as_text(value: object) -> str:
-    return str(value) if isinstance(value, bool) else json.dumps(value)
+def _whole_text(path: Path) -> str:
+    with _text(path) as file:
+        if len(text := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise InputError(path, *_TOO_LARGE)
+    return text
 
 
-_KEEP_DIGITS = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 _READERS = {
-    ".json": _json_list,
+    ".json": _json,
     **dict.fromkeys([".jsonl", ".ndjson"], _json_lines),
     **dict.fromkeys([".parquet", ".pq"], _parquet),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _excel),

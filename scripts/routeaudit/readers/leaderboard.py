@@ -1,13 +1,15 @@
 """Outcomes from the SWE-bench site's `leaderboards.json`."""
 
 import re
-from pathlib import Path
 
 import msgspec
 import polars as pl
 
+from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import read_text
+from routeaudit.readers.formats import files_of
+from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.tables.columns import refuse
 
 # Headlines are rounded, and some were computed on slightly fewer tasks.
@@ -35,12 +37,9 @@ class _File(msgspec.Struct):
     leaderboards: list[_Board]
 
 
-def is_leaderboard(path: Path) -> bool:
-    return path.suffix.lower() == ".json" and read_text(path).lstrip().startswith("{")
-
-
-def read_leaderboard(path: Path, models: list[str]) -> tuple[pl.DataFrame, list[str]]:
-    """The cells, and notes. A run that contradicts its headline is kept only by name."""
+def outcomes(source: Source, wanted: Wanted) -> Reading:
+    """A run that contradicts its headline is kept only by name."""
+    path, models = files_of("swe-bench-leaderboard", source.location)[0], wanted.models
     try:
         boards = msgspec.json.decode(read_text(path), type=_File).leaderboards
     except msgspec.DecodeError as error:
@@ -75,4 +74,4 @@ def read_leaderboard(path: Path, models: list[str]) -> tuple[pl.DataFrame, list[
     table = pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
     table = table.with_columns(pl.col("cost").cast(pl.Float64), row=None)
     refuse(table, pl.col("cost") < 0, lambda row: "the cost is negative", "Correct it.")
-    return table, notes
+    return Reading(table, notes)

@@ -13,6 +13,8 @@ from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError, suggest
 from routeaudit.files import Json, read_json
+from routeaudit.readers.formats import files_of, opened
+from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.tables.bills import is_free
 from routeaudit.tables.columns import ORIGIN, parse, refuse
 from routeaudit.tables.times import parse_times
@@ -24,6 +26,7 @@ _FIELDS = {
     "trace": "trace_id",
     "time": "startTime",
     "model": "model",
+    "deployment": "model_id",
     "cost": "response_cost",
     "status": "status",
     "group": "end_user",
@@ -38,19 +41,13 @@ _FIELDS = {
     "write_price": f"{_PRICES}.cache_creation_input_token_cost",
 }
 _NAMEABLE = ["task", "model", "passed", "probability", "group"]
+_FAILED = pl.col("status").eq_missing("failure")
 _BATCH = 50_000
 
 
-def is_litellm(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(2**20).removeprefix(codecs.BOM_UTF8).lstrip()
-    return start[:1] in (b"{", b"[") and b'"startTime"' in start and b'"response_cost"' in start
-
-
-def read_litellm(
-    files: list[Path], source: Source, registry: Registry
-) -> tuple[pl.DataFrame, list[str]]:
-    """The attempts, and warnings. Records are streamed, and their messages are never kept."""
+def attempts(source: Source, wanted: Wanted) -> Reading:
+    """Records are streamed, and their messages are never kept."""
+    files = files_of("litellm", source.location)
     for name in source.columns.keys() - _NAMEABLE:
         problem = f"`columns:` can't name '{name}' in LiteLLM's records"
         raise InputError(source.location, problem, suggest(name, _NAMEABLE))
@@ -70,14 +67,43 @@ def read_litellm(
             f"The trace_id stands for the task in {count(untagged, 'record')} "
             f"without {source.columns['task']}."
         )
-    cells = cells.with_columns(task=pl.coalesce("task" if "task" in cells else None, "trace"))
+    cells = _with_tasks(_under_one_name(cells), warnings)
     refuse(
         cells,
         pl.any_horizontal(pl.col("task", "model", "time").is_null()),
         lambda row: "the record lacks its trace_id, model or startTime",
         "Mend or remove it.",
     )
-    return _attempts(cells, source, registry), warnings
+    return Reading(_attempts(cells, source, wanted.registry), warnings)
+
+
+def _under_one_name(cells: pl.DataFrame) -> pl.DataFrame:
+    """A call that failed is logged under the alias that was asked for, and not its model."""
+    answered = pl.col("model").filter(~_FAILED).first().over("deployment")
+    own = pl.when(_FAILED & pl.col("deployment").is_not_null()).then(answered)
+    return cells.with_columns(model=pl.coalesce(own, "model"))
+
+
+def _with_tasks(cells: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
+    """A request ends at its first reply. A trace that goes on after one is a client's session."""
+    if "task" in cells:
+        return cells.with_columns(task=pl.coalesce("task", "trace"))
+    order = pl.col("time").cast(pl.Float64, strict=False), "time"
+    replies = (~_FAILED).cast(pl.Int64)
+    request = (replies.cum_sum() - replies).over("trace", order_by=order)
+    cells = cells.with_columns(request=request).with_columns(
+        is_session=pl.max("request").over("trace") > 0
+    )
+    if sessions := cells.filter("is_session")["trace"].n_unique():
+        warnings.append(
+            f"Each reply is a task of its own in {count(sessions, 'trace')} with several, "
+            "taken for sessions. If a trace is one task, set columns: {task: trace_id}."
+        )
+    session = pl.when("is_session").then("trace")
+    return cells.with_columns(
+        task=pl.coalesce(session + "#" + pl.col("request").cast(pl.String), "trace"),
+        group=pl.coalesce("group", session),
+    )
 
 
 def _attempts(cells: pl.DataFrame, source: Source, registry: Registry) -> pl.DataFrame:
@@ -100,15 +126,14 @@ def _attempts(cells: pl.DataFrame, source: Source, registry: Registry) -> pl.Dat
     )
     hit = pl.col("cache_hit").fill_null(False)
     # LiteLLM logs $0 for a model that it has no price for, just as for a free one.
-    failed = pl.col("status").eq_missing("failure")
-    unpriced = ~failed & ~hit & (pl.col("cost") == 0) & ~is_free(registry)
+    unpriced = ~_FAILED & ~hit & (pl.col("cost") == 0) & ~is_free(registry)
     full = pl.col("input_price")
     cached, written = pl.col("cached_tokens").fill_null(0), pl.col("written_tokens").fill_null(0)
     discount = pl.when(cached > 0).then(cached * (full - pl.col("read_price"))).otherwise(0)
     premium = written * (pl.col("write_price") - full).fill_null(0)
     return cells.with_columns(
         group=pl.col("group").replace("", None),
-        never_ran=failed & (pl.col("cost").fill_null(0) == 0),
+        never_ran=_FAILED & (pl.col("cost").fill_null(0) == 0),
         cost=pl.when(~unpriced).then("cost"),
         cache_saving=pl.when(hit).then("saved").otherwise(discount - premium),
     )
@@ -134,7 +159,7 @@ def _text(value: Any, path: list[str]) -> str | None:
 
 
 def _records(path: Path) -> Iterator[tuple[int, Any]]:
-    with path.open("rb") as file:
+    with opened(path) as file:
         lines = (line.removeprefix(codecs.BOM_UTF8).strip() for line in file)
         for number, line in enumerate(lines, 1):
             if line.startswith(b"[") or line == b"{":

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import Json, read_json
+from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.tables.outcomes import SCHEMA
 from routeaudit.words import count
 
@@ -160,11 +162,26 @@ def usage(message: Json) -> Json:
     return (response.get("usage") if isinstance(response, dict) else None) or {}
 
 
-def read_run_outcomes(folder: Path, model: str | None) -> tuple[pl.DataFrame, list[str]]:
+def steps(source: Source, wanted: Wanted, warnings: list[str]) -> Iterator[pl.DataFrame]:
+    from routeaudit.readers.agent_steps import steps_of
+
+    stepless = 0
+    for run in read_runs(source.location, source.model):
+        found = steps_of(run, str(run.path))
+        stepless += found.is_empty()
+        yield found
+    if stepless:
+        warnings.append(
+            f"Left out for having no step: {count(stepless, 'run')} in {source.location}."
+        )
+
+
+def outcomes(source: Source, wanted: Wanted) -> Reading:
+    folder, model = source.location, source.model
     table = pl.DataFrame([_cell(run) for run in read_runs(folder, model)], SCHEMA)
     ungraded = table.filter(pl.col("passed").is_null(), pl.col("stop_reason").is_null())
     note = f"{count(len(ungraded), 'run')} in {folder} had no SWE-bench report."
-    return table, [note] if len(ungraded) else []
+    return Reading(table, [note] if len(ungraded) else [])
 
 
 def _cell(run: Trajectory) -> dict[str, Any]:

@@ -1,88 +1,58 @@
-"""Outcomes from a table: long (a row per cell) or wide (a row per task, a column per model)."""
-
-import re
-from collections.abc import Sequence
+"""Outcomes from one table: long (a row per attempt) or wide (a row per task)."""
 
 import polars as pl
 
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
+from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.readers.table import Table
-from routeaudit.tables.columns import header_key, is_prose
-from routeaudit.tables.outcomes import OUTCOMES, signal_columns
-from routeaudit.tables.tasks import GROUP, SEGMENT, TASK, TASKS
+from routeaudit.readers.wide_table import melt
+from routeaudit.tables.columns import header_key
+from routeaudit.tables.outcomes import OUTCOMES, TEXT, signal_columns
+from routeaudit.tables.tasks import GROUP, SEGMENT, TASK
 
 MAX_ARM_NAME = 40
-_JOIN = r"[\s_.:|(/-]+"
-_COST = r"(?:total[\W_]?)?cost(?:[\W_]+usd)?\W*"
-_COST_HEADER = re.compile(rf"(?:(.+?){_JOIN}{_COST}|{_COST}{_JOIN}(.+?)\)?)", re.IGNORECASE)
-_PASS = r"(?:pass|passed|resolved|correct|score)"
-_PASS_HEADER = re.compile(rf"(?:(.+?){_JOIN}{_PASS}|{_PASS}{_JOIN}(.+))", re.IGNORECASE)
-_NOT_A_MODEL = {header_key(name) for column in [*TASKS, *OUTCOMES] for name in column.spellings}
 
 
-def read_outcome_table(
-    source: Source, models: list[str], signals: Sequence[str] = ()
-) -> tuple[pl.DataFrame, list[str]]:
-    """The rows, and any warnings."""
-    table = Table(source, OUTCOMES + signal_columns(signals))
+def read_outcome_table(source: Source, wanted: Wanted, in_folder: bool = False) -> Reading:
+    """In a folder, a table that names no model is of the model that its file is named after."""
+    table = Table(source, OUTCOMES + signal_columns(wanted.signals))
+    by_text = _is_keyed_by_text(table)
     if table.found.keys() & {"model", "passed", "score"}:
         arm = None if "arm" in source.columns else table.found.get("arm")
         if arm and (table.values(arm, "name").str.len_chars() > MAX_ARM_NAME).any():
             del table.found["arm"]  # Some logs keep the chain of thought under `reasoning`.
-        return table.typed(model=source.model), table.warnings
-    return _melt(table, models), []
+        model = source.model
+        if in_folder and not (model or "model" in table.found):
+            model = table.path.name.removesuffix(".gz").rpartition(".")[0]
+            table.choices.append("Each file's name is taken for its model.")
+        cells = table.with_whole_amounts(table.typed(model=model))
+    else:
+        about = (table.column(c).alias(c.name) for c in (TASK, TEXT, GROUP, SEGMENT))
+        cells = melt(table, table.origin.with_columns(about), wanted)
+    if by_text and "replicate" not in table.found:
+        cell = [name for name in ("task", "model", "arm") if name in cells]
+        cells = cells.with_columns(replicate=pl.int_range(pl.len()).over(cell))
+    return Reading(cells, table.warnings, table.choices)
 
 
-def _model_in(pattern: re.Pattern[str], header: str) -> str | None:
-    match = pattern.fullmatch(header)
-    return match and (match[1] or match[2])
+def _is_keyed_by_text(table: Table) -> bool:
+    """Where the prompt is all that names a task, one that comes again is a replicate."""
+    found, named = table.found, table.source.columns
+    if "task" not in named and header_key(found.get("task", "")) == "id" and _names_rows(table):
+        if "text" not in found:
+            problem = "no two models share an `id`, so it names the result and not the task"
+            raise InputError(table.path, problem, table.how_to_name("task"))
+        del found["task"]
+    if "task" not in found and "text" in found:
+        found["task"] = found["text"]
+    if header_key(found.get("task", "")) in TEXT.spellings:
+        found.setdefault("text", found["task"])
+    return "task" in found and found["task"] == found.get("text")
 
 
-def _melt(table: Table, models: list[str]) -> pl.DataFrame:
-    tasks = table.origin.with_columns(table.column(c).alias(c.name) for c in (TASK, GROUP, SEGMENT))
-    if "cost" in table.found:
-        remedy = "Give each model its own, headed `<model>_cost`."
-        raise InputError(table.path, "a wide table has one cost column for all models", remedy)
-    costs: dict[str, str] = {}
-    passes: dict[str, str] = {}
-    for header in table.headers:
-        if header in table.found.values() or header_key(header) in _NOT_A_MODEL:
-            continue
-        if billed := _model_in(_COST_HEADER, header):
-            if costs.setdefault(billed.casefold(), header) != header:
-                raise InputError(table.path, f"'{billed}' has two cost columns", "Keep one.")
-        elif header in models or not is_prose(table.values(header, "text")):
-            passes[_model_in(_PASS_HEADER, header) or header] = header
-    if not passes:
-        remedy = "Add `model` and `passed` columns, or a column per model."
-        raise InputError(table.path, "there are no outcomes", remedy)
-    for orphan in sorted(costs.keys() - map(str.casefold, passes)):
-        remedy = "Head it `<model>_cost`, with the model spelled as in its own column."
-        raise InputError(table.path, f"column '{costs[orphan]}' belongs to no model", remedy)
-
-    chosen = [model for model in passes if model in models] or [*passes]
-    # A lone column of fractions among passes is likelier to be something else than a model.
-    scored = table.source.pass_at is None and (
-        all(_has_fractions(table, passes[model]) for model in chosen)
-        or all(model in models or "score" in passes[model].lower() for model in chosen)
-    )
-    melted = []
-    for model in chosen:
-        try:
-            grades = table.values(
-                passes[model], "score" if scored else "grade", table.source.pass_at
-            )
-        except InputError as error:
-            where, problem, remedy = error.args
-            remedy += " If that column is no model, list the models under `models:`."
-            raise InputError(where, problem, remedy) from None
-        bills = costs.get(model.casefold())
-        cost = table.values(bills, "amount") if bills else pl.lit(None, pl.Float64)
-        melted.append(tasks.with_columns(model=pl.lit(model), grade=grades, cost=cost))
-    cells = pl.concat(melted).filter(pl.col("grade").is_not_null() | pl.col("cost").is_not_null())
-    return cells.rename({"grade": "score" if scored else "passed"})
-
-
-def _has_fractions(table: Table, header: str) -> bool:
-    return table.values(header, "text").str.contains(r"^\s*0?[.,]\d*[1-9]").any()
+def _names_rows(table: Table) -> bool:
+    if "model" not in table.found:
+        return False
+    ids, models = (table.values(table.found[name], "name") for name in ("task", "model"))
+    return models.n_unique() > 1 and ids.is_unique().all()

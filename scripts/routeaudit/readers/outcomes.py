@@ -1,6 +1,7 @@
 """Every source of outcomes in, one checked table out."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import polars as pl
 
@@ -8,10 +9,9 @@ from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError, suggest
 from routeaudit.readers.fetch import fetch
-from routeaudit.readers.frames import FrameSource
-from routeaudit.readers.leaderboard import is_leaderboard, read_leaderboard
-from routeaudit.readers.mini_swe_agent import read_run_outcomes
-from routeaudit.readers.outcome_table import read_outcome_table
+from routeaudit.readers.formats import reader_of
+from routeaudit.readers.listed_prices import with_listed_prices
+from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.results.outcomes import OutcomeSummary
 from routeaudit.tables.bills import with_estimates
 from routeaudit.tables.idle import never_ran, never_ran_warning
@@ -35,11 +35,15 @@ def read_outcomes(
     made: Sequence[pl.DataFrame] = (),
     remarks: Sequence[str] = (),
     signals: Sequence[str] = (),
+    prices: Path | None = None,
 ) -> tuple[pl.DataFrame, OutcomeSummary]:
-    """`made` holds the product's own tables, such as a ledger's, and `remarks` their warnings."""
-    parts = [read_source(source, models, signals) for source in sources]
-    cells = pl.concat(conform(table, signals) for table in [*(table for table, _ in parts), *made])
-    warnings, notes = [*(note for _, found in parts for note in found), *remarks], []
+    """`made` holds the product's own tables, such as a ledger's, and `remarks` their warnings.
+
+    `prices` is the file that keeps any list prices that are looked up.
+    """
+    parts = [read_source(source, Wanted(models, signals)) for source in sources]
+    cells = pl.concat(conform(table, signals) for table in [*(p.table for p in parts), *made])
+    warnings, notes = [*(note for part in parts for note in part.warnings), *remarks], []
     where = listing(str(source.location) for source in sources)
 
     if not made:  # A ledger may not have reached a model yet.
@@ -54,7 +58,9 @@ def read_outcomes(
     check(cells.filter(measured | pl.col("passed")))
 
     lost = cells.filter(~measured)
-    cells = with_estimates(cells.filter(measured), registry).sort(CELL)
+    priced = with_listed_prices(cells := cells.filter(measured), registry, prices)
+    warnings += priced.warnings
+    cells = _with_each_text_once(with_estimates(cells, priced.registry).sort(CELL))
     if cells.is_empty() and not made:
         remedy = "Fill in `passed`, or put the SWE-bench reports beside the runs."
         raise InputError(where, "no row has an outcome", remedy)
@@ -80,22 +86,27 @@ def read_outcomes(
         default_arms=default_arms,
         warnings=warnings,
         notes=notes,
+        choices=[
+            *dict.fromkeys(
+                c for found in [*(p.choices for p in parts), priced.choices] for c in found
+            )
+        ],
     )
     return cells.drop("file", "row", "simulated"), summary
 
 
-def read_source(
-    source: Source, models: list[str], signals: Sequence[str] = ()
-) -> tuple[pl.DataFrame, list[str]]:
-    """One source's rows, unchecked, and any warnings."""
-    if isinstance(source, FrameSource):
-        return read_outcome_table(source, models, signals)
-    path = fetch(source)
-    if path.is_dir():
-        return read_run_outcomes(path, source.model)
-    if is_leaderboard(path):
-        return read_leaderboard(path, models)
-    return read_outcome_table(source, models, signals)
+def read_source(source: Source, wanted: Wanted) -> Reading:
+    """One source's rows, unchecked."""
+    fetch(source)
+    return reader_of(source, "outcomes")(source, wanted)  # type: ignore[no-any-return]
+
+
+def _with_each_text_once(cells: pl.DataFrame) -> pl.DataFrame:
+    """A column that differs within a task isn't the task's text: it may be the reply."""
+    texts = cells.select("task", "text").drop_nulls().unique()
+    text = pl.col("text").drop_nulls().first().over("task")
+    is_first = pl.col("task").is_first_distinct() & texts["task"].is_unique().all()
+    return cells.with_columns(text=pl.when(is_first).then(text))
 
 
 def _refuse_unknown(models: list[str], present: set[str], where: str) -> None:

@@ -10,6 +10,8 @@ import polars as pl
 
 from routeaudit.errors import InputError
 from routeaudit.policy.live_log import FORMAT, OPENING, Route
+from routeaudit.readers.formats import opened
+from routeaudit.readers.reading import Reading
 from routeaudit.results.backtested import Backtested
 from routeaudit.results.deployment import LivePolicy
 from routeaudit.words import count
@@ -49,25 +51,13 @@ _SCHEMA: dict[str, Any] = {
 
 
 @dataclass
-class PolicyLog:
-    attempts: pl.DataFrame
-    policy: LivePolicy
-    warnings: list[str]
-
-
-@dataclass
 class _Found:
     openings: dict[str, _Line] = field(default_factory=dict)
     """For each policy, the first line of its last task."""
     broken: int = 0
 
 
-def is_policy_log(path: Path) -> bool:
-    with path.open("rb") as file:
-        return OPENING.encode() in file.read(4096)
-
-
-def read_policy_log(files: list[Path]) -> PolicyLog:
+def read_policy_log(files: list[Path]) -> Reading:
     """Of the policy that ran last. A task that was run again counts as of its last run."""
     found = _Found()
     lines = pl.concat(batch for path in files for batch in _batches(path, found))
@@ -107,7 +97,7 @@ def read_policy_log(files: list[Path]) -> PolicyLog:
     opening = found.openings[latest]
     backtest = msgspec.json.decode(opening.backtest)
     policy = LivePolicy(opening.strategy, opening.frontier, backtest and Backtested(**backtest))
-    return PolicyLog(attempts, policy, said)
+    return Reading(attempts, said, policy=policy)
 
 
 def _batches(path: Path, found: _Found) -> Iterator[pl.DataFrame]:
@@ -119,7 +109,7 @@ def _batches(path: Path, found: _Found) -> Iterator[pl.DataFrame]:
         rows.clear()
         return table.with_columns(file=pl.lit(str(path)))
 
-    with path.open("rb") as file:
+    with opened(path) as file:
         for number, text in enumerate(file, 1):
             start = max(text.rfind(opening), 0)
             found.broken += bool(text[:start].strip())

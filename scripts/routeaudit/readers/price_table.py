@@ -1,5 +1,6 @@
 """Published list prices, from the table that the genai-prices package carries."""
 
+import re
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -8,12 +9,35 @@ from genai_prices.types import TieredPrices
 
 from routeaudit.config.registry import LongPrompts, Price
 
+_OWN_MACHINE = "ollama vllm sglang hf local llama-cpp llama-cpp-python mockllm".split()
+
 
 def listed_price(model: str, url: str | None = None) -> Price | None:
     """At the provider with this address, or else at the model's maker."""
-    name = model if url else model.rpartition("/")[2]
+    return _price(model if url else model.rpartition("/")[2], None, url)
+
+
+def price_by_name(model: str) -> Price | None:
+    """For a name as eval tools write it, such as `openai/gpt-4o` or `openai:chat:gpt-4o`."""
+    provider, *rest = re.split(r"[/:]", model.lower(), maxsplit=1)
+    if not rest:
+        price = _price(provider, None, None)
+    elif provider in _OWN_MACHINE:
+        price = None
+    else:
+        last = re.split(r"[/:]", rest[0])[-1]
+        price = (
+            _price(rest[0], provider, None)
+            or _price(last, provider, None)
+            or _price(last, None, None)
+        )
+    # A table of totals doesn't show which calls had long prompts.
+    return price and price.model_copy(update={"long": None, "as_of": datetime.now(UTC).date()})
+
+
+def _price(name: str, provider: str | None, url: str | None) -> Price | None:
     try:
-        _, found = get_snapshot().find_provider_model(name, None, None, url)
+        _, found = get_snapshot().find_provider_model(name, None, provider, url)
     except LookupError:
         return None
     # At noon, so that a night rate is never taken for the price.

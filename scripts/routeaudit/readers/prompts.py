@@ -10,7 +10,7 @@ from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import Json, digest
 from routeaudit.policy.text import text_of_chat
-from routeaudit.readers.table import Table
+from routeaudit.readers.table import Table, tables_in
 from routeaudit.tables.columns import Column, origin, refuse_repeats
 from routeaudit.tables.tasks import GROUP, SEGMENT, TASK
 
@@ -40,7 +40,7 @@ class Prompt:
 
 
 def read_prompts(sources: list[Source]) -> dict[str, Prompt]:
-    rows = pl.concat(map(_read, sources)).with_columns(
+    rows = pl.concat(_read(one) for source in sources for one in tables_in(source)).with_columns(
         pl.col("text", "reference").str.replace_all("\r\n", "\n", literal=True)
     )
     refuse_repeats(rows.drop_nulls("task"), ["task"], "task '{task}'", "Keep one of them.")

@@ -1,15 +1,20 @@
 """A user's table under canonical column names. Every tabular reader starts here."""
 
+import re
+
 import polars as pl
 
 from routeaudit.config.source import Source
-from routeaudit.errors import InputError, suggest
+from routeaudit.errors import InputError
 from routeaudit.readers.fetch import fetch
+from routeaudit.readers.formats import files_of
 from routeaudit.readers.frames import FrameSource
-from routeaudit.readers.grid import ROW, read_grid
-from routeaudit.stats.groups import MIN_GROUPS
+from routeaudit.readers.grid import read_grid
+from routeaudit.readers.headers import Headers, refuse_unknown_names
+from routeaudit.readers.json_records import ROW
 from routeaudit.tables.columns import DTYPES, Column, Kind, header_key, parse, refuse
-from routeaudit.words import listing
+
+_TOLD = ("task", "model", "passed", "score", "cost", "time", "reference")
 
 
 class Table:
@@ -17,20 +22,25 @@ class Table:
 
     def __init__(self, source: Source, columns: list[Column]) -> None:
         self.source, self.columns, self.path = source, columns, fetch(source)
-        names = [column.name for column in columns]
-        for name in source.columns.keys() - names:
-            raise InputError(self.path, f"`columns:` has no '{name}'", suggest(name, names))
+        refuse_unknown_names(source, columns)
         spellings = [*source.columns.values(), *(s for c in columns for s in c.spellings)]
-        known = set(map(header_key, spellings))
-        self._grid = (
-            source.grid() if isinstance(source, FrameSource) else read_grid(self.path, known)
+        known = {header_key(part) for s in spellings for part in (s, re.split(r"[.\[]", s)[0])}
+        grid = source.grid(known) if isinstance(source, FrameSource) else read_grid(source, known)
+        headers = Headers(grid, source, isinstance(source, FrameSource))
+        self.found = {c.name: header for c in columns if (header := headers.of(c))}
+        self._grid, self.headers, self.how_to_name = (
+            headers.grid,
+            headers.names,
+            headers.how_to_name,
         )
-        self.headers = [header for header in self._grid.columns if header != ROW]
-        self.origin = self._grid.select(file=pl.lit(str(self.path)), row=pl.col(ROW).cast(pl.Int64))
-        self.found = {c.name: header for c in columns if (header := self._header_of(c))}
         self.warnings: list[str] = []
         if "score" in self.found:
             self._choose_grade()
+        self.choices: list[str] = []
+
+    @property
+    def origin(self) -> pl.DataFrame:
+        return self._grid.select(file=pl.lit(str(self.path)), row=pl.col(ROW).cast(pl.Int64))
 
     def _choose_grade(self) -> None:
         """Quality comes from one column: `passed`, unless it is absent or a score is named."""
@@ -43,46 +53,30 @@ class Table:
         else:
             self.found.pop("passed", None)
 
-    def _header_of(self, column: Column) -> str | None:
-        wanted = self.source.columns.get(column.name)
-        if wanted in self.headers:
-            return wanted
-        taken = set(map(header_key, self.source.columns.values()))
-        usual = [key for key in map(header_key, column.spellings) if key not in taken]
-        if column.name == "group":  # A column such as `project` may be the same on every row.
-            usual.sort(key=lambda key: not self._has_groups(key))
-        for key in [header_key(wanted)] if wanted else usual:
-            matches = [header for header in self.headers if header_key(header) == key]
-            if len(matches) > 1:
-                remedy = f"Choose one with `columns: {{{column.name}: HEADER}}`."
-                raise InputError(self.path, f"{listing(matches)} are the same header", remedy)
-            if matches and (wanted or column.required or self._grid[matches[0]].count()):
-                return matches[0]
-        if wanted:
-            raise InputError(self.path, f"no column is headed '{wanted}'", self._choices(column))
-        return None
-
-    def _has_groups(self, key: str) -> bool:
-        columns = (self._grid[header] for header in self.headers if header_key(header) == key)
-        return any(cells.n_unique() >= MIN_GROUPS for cells in columns)
-
-    def _choices(self, column: Column) -> str:
-        if isinstance(self.source, FrameSource):
-            return f"It has {listing(self.headers, 12)}. Rename one of them to {column.name}."
-        example = f"{{path: {self.path}, columns: {{{column.name}: HEADER}}}}"
-        return f"It has {listing(self.headers, 12)}. Name one in the study file: {example}."
+    def drop_rows_without(self, name: str) -> int:
+        """Returns how many. Where all are blank, none is dropped, and `column` says so."""
+        before = len(self._grid)
+        if header := self.found.get(name):
+            filled = self._grid.filter(pl.col(header).str.strip_chars() != "")
+            self._grid = self._grid if filled.is_empty() else filled
+        return before - len(self._grid)
 
     def values(self, header: str, kind: Kind, pass_at: float | None = None) -> pl.Series:
         cells = self.origin.with_columns(cell=self._grid.get_column(header))
         return parse(cells, header, kind, pass_at)
 
-    def column(self, column: Column) -> pl.Series:
+    def column(self, column: Column, header: str | None = None) -> pl.Series:
         """One canonical column, null where the file has none. A required name is never blank."""
-        header = self.found.get(column.name)
-        blank = pl.repeat(None, len(self.origin), dtype=DTYPES[column.kind], eager=True)
+        is_guessed = not header and column.name in _TOLD and column.name not in self.source.columns
+        header = header or self.found.get(column.name)
+        if is_guessed and header and header_key(header) != column.name:
+            self.choices.append(f"The column `{header}` is read as {column.name}.")
+        blank = pl.repeat(None, len(self._grid), dtype=DTYPES[column.kind], eager=True)
         if header is None:
             if column.required and not (column.name == "passed" and "score" in self.found):
-                raise InputError(self.path, f"no column for {column.name}", self._choices(column))
+                raise InputError(
+                    self.path, f"no column for {column.name}", self.how_to_name(column.name)
+                )
             return blank
         try:
             values = self.values(header, column.kind, self.source.pass_at)
@@ -106,7 +100,34 @@ class Table:
             for c in self.columns
         )
 
+    def with_whole_amounts(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """With both parts of a split bill as `cost`, and the cache's tokens within the input."""
+        tokens, cache = pl.col("input_tokens"), pl.sum_horizontal("cached_tokens", "written_tokens")
+        names = [
+            header_key(self.found.get(f"{n}_tokens", "")) for n in ("input", "cached", "written")
+        ]
+        # Anthropic counts them apart, and so does a table in which they are more than the input.
+        is_anthropics = all(n.endswith("inputtokens") for n in names if n) and any(names[1:])
+        may_be_apart = names[1] != "cachedtokens" or "time" in rows
+        apart = (cache > tokens).any().over("model") & may_be_apart | is_anthropics
+        bill = pl.sum_horizontal("cost", "upstream_cost")
+        return rows.with_columns(
+            input_tokens=tokens + cache * apart,
+            cost=pl.when(pl.col("upstream_cost") > 0).then(bill).otherwise("cost"),
+        )
+
+
+def tables_in(source: Source) -> list[Source]:
+    """A source for each table of a folder."""
+    if isinstance(source, FrameSource) or not (path := fetch(source)).is_dir():
+        return [source]
+    if not (files := files_of("table", path)):
+        raise InputError(path, "this folder has no table", "Put CSV, JSON or Parquet files in it.")
+    return [source.model_copy(update={"path": file, "url": None, "sha256": None}) for file in files]
+
 
 def read_table(sources: list[Source], columns: list[Column]) -> pl.DataFrame:
     """The sources' rows, typed, with the `file` and `row` that each came from."""
-    return pl.concat(Table(source, columns).typed() for source in sources)
+    return pl.concat(
+        Table(source, columns).typed() for given in sources for source in tables_in(given)
+    )

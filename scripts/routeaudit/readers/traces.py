@@ -1,7 +1,6 @@
 """Traces and flat tables in, checked tables of candidates and runs out."""
 
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,9 @@ from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import files_under, read_text
 from routeaudit.readers.fetch import fetch
+from routeaudit.readers.formats import require
 from routeaudit.readers.grid import MAX_BYTES
-from routeaudit.readers.table import Table
+from routeaudit.readers.table import Table, tables_in
 from routeaudit.tables import candidates as tables
 from routeaudit.tables.candidates import BLOCK, OF_PROBLEM, OF_RUN, PROBLEM, RUN, SETTING
 from routeaudit.tables.columns import padded
@@ -34,7 +34,7 @@ _POLLED = (
 
 def read_traces(sources: list[Source], made: list[Path]) -> Tables:
     """The candidates and the runs. `made` holds more files of traces, which may be empty."""
-    flat = [source for source in sources if not _holds_traces(fetch(source))]
+    flat = [source for source in sources if not _holds_traces(source)]
     logs = [file for source in sources if source not in flat for file in _logs(source.location)]
     parts = [*map(_read_log, [*logs, *made]), *([_read_flat_tables(flat)] if flat else [])]
     polls, traces = (pl.concat(part) for part in zip(*parts, strict=True))
@@ -54,18 +54,14 @@ def _logs(path: Path) -> list[Path]:
     raise InputError(path, "this folder has no .jsonl file of traces", "Name the file itself.")
 
 
-def _holds_traces(path: Path) -> bool:
-    """JSON Lines may also be a flat table, whose records have neither of these keys."""
-    if path.is_dir() or path.suffix.lower() not in _JSON_LINES:
-        return path.is_dir()
-    with path.open("rb") as file:
-        first = next((line for line in file if b"{" in line), b"")
-    return not first or bool(re.search(rb'"turns"\s*:\s*\[|"format"\s*:\s*\d', first))
+def _holds_traces(source: Source) -> bool:
+    path = fetch(source)
+    return (path.is_file() and not path.stat().st_size) or require(source, "traces") == "traces"
 
 
 def _read_flat_tables(sources: list[Source]) -> Tables:
     """Together, since each agent may have a file of its own."""
-    polls = pl.concat(map(_flat_table, sources))
+    polls = pl.concat(_flat_table(one) for source in sources for one in tables_in(source))
     polls = tables.spread(polls, [*OF_PROBLEM, *OF_RUN], PROBLEM, "problem")
     # A `source` that differs within a problem is about something else, such as the poll.
     named = pl.col("source").drop_nulls()

@@ -7,17 +7,14 @@ import polars as pl
 
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
-from routeaudit.readers.agent_steps import steps_of
 from routeaudit.readers.fetch import fetch
-from routeaudit.readers.mini_swe_agent import read_runs
-from routeaudit.readers.table import Table
+from routeaudit.readers.formats import reader_of
+from routeaudit.readers.reading import Wanted
 from routeaudit.results.steps import RunTotals, StepSummary
-from routeaudit.tables.columns import refuse
-from routeaudit.tables.steps import SCHEMA, STEPS, TEXTS, check, conform, runs_of
+from routeaudit.tables.steps import SCHEMA, TEXTS, check, conform, runs_of
 from routeaudit.words import count, dollars, listing
 
 STEPS_AT_ONCE = 2000
-_TOTAL = r"(?i)\b(?:(?:sub)?totals?|totale|sum|summe|gesamt\w*|ergebnis)\W*$"
 
 
 def read_steps(
@@ -60,38 +57,10 @@ def summarise(steps: pl.DataFrame, warnings: list[str]) -> StepSummary:
 
 def _read(sources: list[Source], made: list[Path], warnings: list[str]) -> Iterator[pl.DataFrame]:
     for source in sources:
-        if not (path := fetch(source)).is_dir():
-            yield _read_table(source)
-            continue
-        stepless = 0
-        for run in read_runs(path, source.model):
-            steps = steps_of(run, str(run.path))
-            stepless += steps.is_empty()
-            yield steps
-        if stepless:
-            warnings.append(f"Left out for having no step: {count(stepless, 'run')} in {path}.")
+        fetch(source)
+        yield from reader_of(source, "steps")(source, Wanted(), warnings)
     for path in made:
         yield conform(pl.read_parquet(path, glob=False))
-
-
-def _read_table(source: Source) -> pl.DataFrame:
-    """Without a `run`, a task has one run for each model."""
-    steps = conform(Table(source, STEPS).typed(model=source.model))
-    refuse(
-        steps,
-        pl.col("task").str.contains(_TOTAL) & pl.col("passed").is_null().all().over("task"),
-        lambda row: f"{row['task']!r:.60} has no grade, and looks like a spreadsheet's total",
-        "Remove the row, or its cost would count twice.",
-    )
-    naming = "run" if steps["run"].count() else "model"
-    # A run that is named only on its first row would otherwise be read as two.
-    blank = pl.col(naming).is_null() & pl.col(naming).is_not_null().any().over("task")
-    refuse(steps, blank, lambda row: f"the {naming} is blank", "Fill it in on every row.")
-    name = pl.coalesce(naming, pl.lit("1"))
-    return steps.with_columns(
-        pl.col("stamp").str.to_lowercase(),
-        run=pl.lit(f"{source.model}: ") + name if source.model else name,
-    )
 
 
 def _batches(tables: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -32,6 +32,7 @@ class LogSummary:
     never_billed: list[str] = field(default_factory=list)
     """The models that aren't priced as free, but whose every bill is $0."""
     policy: LivePolicy | None = None
+    choices: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +142,7 @@ class DeploymentResult:
     """As `live`, but without the holdout."""
     decision: Decision
     settings: Judging
+    choices: list[str]
     warnings: list[str]
 
 

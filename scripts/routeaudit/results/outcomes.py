@@ -1,6 +1,6 @@
 """What the import of outcomes says beside its table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,3 +10,5 @@ class OutcomeSummary:
     default_arms: dict[str, str]
     warnings: list[str]
     notes: list[str]
+    choices: list[str] = field(default_factory=list)
+    """What was taken for what, where the sources didn't say."""

@@ -78,6 +78,7 @@ class Findings:
     simulated: bool
     statements: list[Statement] = field(default_factory=list)
     summary: list[str] = field(default_factory=list)
+    choices: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 

@@ -249,6 +249,7 @@ class RoutingResult(Recommendation):
     """The models that neither the search for a ladder nor any recommended policy uses."""
     warnings: list[str]
     notes: list[str]
+    choices: list[str]
     spend: float
     subset_note: str | None
     zero_costs: dict[str, int]

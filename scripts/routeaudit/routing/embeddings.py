@@ -9,7 +9,7 @@ from routeaudit.arrays import Floats
 from routeaudit.policy.text import embed, rarity, unit_length
 from routeaudit.results.diagnostics import Control
 from routeaudit.routing.control import run_control
-from routeaudit.routing.features import in_order
+from routeaudit.routing.features import described, in_order
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def embed_study(
     embed: Callable[[Sequence[str], str], Floats] = embed,
 ) -> Embeddings | None:
     """None unless every task has its text."""
-    table = in_order(cells["task"].unique().sort().to_list(), tasks)
+    table = in_order(cells["task"].unique().sort().to_list(), described(cells, tasks))
     if table.is_empty() or table["text"].null_count():
         return None
 

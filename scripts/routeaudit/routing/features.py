@@ -49,9 +49,7 @@ class Features:
         seed: int,
     ) -> "Features":
         unmatched = len(table) > 0 and not table["task"].is_in(ids).any()
-        for column in ("group", "segment"):
-            table = _filled_from(cells, table, column)
-        table = in_order(ids, table)
+        table = in_order(ids, described(cells, table))
         text, segment, difficulty = (table[name].to_numpy() for name in OF_THE_TASK)
         tasks = Tasks(text, segment, difficulty, {**embeddings})
         groups = Groups.of(table["group"])
@@ -91,6 +89,13 @@ class Features:
         if 0 < bills.null_count() < len(bills):
             raise Unavailable("needs the judge's bill for every task, or for none")
         return bills.fill_null(0).to_numpy()
+
+
+def described(cells: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
+    """The task table, with what the outcomes say where it says nothing."""
+    for column in ("text", "group", "segment"):
+        table = _filled_from(cells, table, column)
+    return table
 
 
 def _filled_from(cells: pl.DataFrame, table: pl.DataFrame, column: str) -> pl.DataFrame:

@@ -1,5 +1,7 @@
 """The attempt table: a row each time that a running router sent a task to a model."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from routeaudit.tables.columns import ORIGIN, Column, padded, refuse, refuse_repeats, schema
@@ -7,7 +9,9 @@ from routeaudit.tables.outcomes import OUTCOMES, QUALITY, check_model_names
 
 _SHARED = {column.name: column for column in OUTCOMES}
 # In a log, a plain `id` names the row, so it is never taken for the task.
-_TASK_NAMES = "task_id instance_id challenge_id problem_id trace_id session_id request_id"
+_TASK_NAMES = (
+    "task_id instance_id challenge_id problem_id trace_id request_id generation_id session_id"
+)
 # There, `success` and `result` may be about the call, and `score` may be the router's own.
 _PASS_NAMES = "pass resolved solved correct is_correct outcome"
 
@@ -15,16 +19,20 @@ SCORE = _SHARED["score"]
 ATTEMPTS = [
     Column("time", "name", "timestamp start_time started_at created_at datetime ts date", True),
     Column("task", "name", _TASK_NAMES, required=True),
-    _SHARED["model"],
-    Column("cost", "amount", f"{_SHARED['cost'].aliases} response_cost spend", required=True),
-    Column("passed", "grade", _PASS_NAMES),
+    replace(_SHARED["model"], aliases=f"{_SHARED['model'].aliases} model_permaslug"),
+    Column(
+        "cost",
+        "amount",
+        f"{_SHARED['cost'].aliases} response_cost spend calculated_total_cost",
+        required=True,
+    ),
+    Column("passed", "grade", _PASS_NAMES, is_decisive=True),
     Column("probability", "share", "propensity action_probability prob"),
     Column("kept", "flag"),
     Column("attempt", "count", "attempt_number attempt_index"),
-    *(_SHARED[name] for name in ("calls", "input_tokens", "output_tokens")),
+    *(_SHARED[name] for name in ("upstream_cost", "calls", "input_tokens", "output_tokens")),
+    *(_SHARED[name] for name in ("cached_tokens", "written_tokens")),
     Column("cache_hit", "flag"),
-    Column("cached_tokens", "count", "cache_read_tokens cache_read_input_tokens"),
-    Column("written_tokens", "count", "cache_write_tokens cache_creation_input_tokens"),
     Column("cache_saving", "number", "cache_savings saved_cache_cost"),
     Column("group", "name", "user user_id end_user repo repository"),
     Column("simulated", "flag"),

@@ -16,7 +16,8 @@ _COST, _LISTED = pl.col("cost"), pl.col("estimated_cost")
 
 def with_estimates(cells: pl.DataFrame, registry: Registry) -> pl.DataFrame:
     """Estimate cost from tokens and list prices, where the source gives no estimate."""
-    tokens = pl.col("input_tokens"), pl.col("output_tokens"), pl.col("cached_tokens").fill_null(0)
+    cache = (pl.col(name).fill_null(0) for name in ("cached_tokens", "written_tokens"))
+    tokens = pl.col("input_tokens"), pl.col("output_tokens"), *cache
     counted = tokens[0] + tokens[1] > 0  # Some tables write 0 for what they didn't count.
     estimates = [
         pl.when(pl.col("model") == name, counted).then(model.price.of(*tokens))
@@ -51,10 +52,11 @@ def _other_cost(registry: Registry) -> pl.Expr:
         _LISTED * USUAL_CACHE_PRICE,
     )
     far = (UNDERBILLED * least > _COST) | (OVERBILLED * _LISTED < _COST)
-    # A model whose every bill is $0 is taken to be free, unless it has a price.
+    # A model whose every bill is $0 is taken to be free, unless it has a price or used tokens.
     usual = _COST.filter(_COST > 0).quantile(PLAUSIBLE[1], "higher").over("model")
     priced = [name for name in registry.models if registry.price(name)]
-    usual = usual.fill_null(pl.when(pl.col("model").is_in(priced)).then(np.inf))
+    used = pl.sum_horizontal("input_tokens", "output_tokens") > 0
+    usual = usual.fill_null(pl.when(pl.col("model").is_in(priced) | used).then(np.inf))
     unbilled = (_COST == 0) & ~is_free(registry)
     return pl.when(far & (_LISTED > 0)).then(_LISTED).when(unbilled).then(usual)
 

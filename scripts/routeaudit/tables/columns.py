@@ -25,8 +25,8 @@ DTYPES: dict[Kind, Any] = {
 ORIGIN = {"file": pl.String, "row": pl.Int64}
 
 _BLANKS = ["", "na", "n/a", "#n/a", "null", "none", "-", "—"]
-_YES = "true t yes y pass passed resolved solved success correct ok wahr vrai ✓ ✔ ✅"
-_NO = "false f no n fail failed unresolved unsolved failure incorrect wrong falsch faux ✗ ✘ ❌"
+_YES = "true t yes y pass passed resolved solved success correct ok ✓ ✔ ✅"
+_NO = "false f no n fail failed unresolved unsolved failure incorrect wrong ✗ ✘ ❌"
 _FLAGS = dict.fromkeys(_YES.split(), "1") | dict.fromkeys(_NO.split(), "0")
 _THOUSANDS = r"^[+-]?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?$"
 
@@ -42,6 +42,8 @@ class Column:
     required: bool = False
     dispensable: bool = False
     """Whether a column that can't be read is ignored and named, and no fault."""
+    is_decisive: bool = False
+    """Whether the user must choose where two headers may be it, and is told of any guess."""
 
     @property
     def spellings(self) -> list[str]:
@@ -106,6 +108,10 @@ def parse(cells: pl.DataFrame, header: str, kind: Kind, pass_at: float | None = 
         refuse(cells, fault, lambda row: f"{header} is {row['cell']!r:.60}, {problem}", remedy)
 
     unreadable = pl.col("word").is_not_null() & ~value.is_finite().fill_null(False)
+    remedy = f"Name its last item, as in {{path: F, columns: {{COLUMN: {header}.-1}}}}."
+    check(unreadable & pl.col("word").str.starts_with("["), "which is a list", remedy)
+    remedy = f"Name one of its fields, as in {{path: F, columns: {{COLUMN: {header}.FIELD}}}}."
+    check(unreadable & pl.col("word").str.starts_with("{"), "which is an object", remedy)
     if DTYPES[kind] == pl.Boolean:
         remedy = "Use 1 or 0, or leave it blank."
         check(unreadable, "neither a yes nor a no", remedy)
@@ -129,6 +135,11 @@ def parse(cells: pl.DataFrame, header: str, kind: Kind, pass_at: float | None = 
     if kind == "count":
         check((value % 1 != 0) | (value > 2**53), "not a whole count", "Correct it.")
     return cells["value"].cast(DTYPES[kind])
+
+
+def yes_or_no(cells: pl.Series) -> pl.Series:
+    """Whether each cell that isn't blank is a yes."""
+    return cells.drop_nulls().str.strip_chars().str.to_lowercase().replace(_FLAGS) == "1"
 
 
 def is_prose(cells: pl.Series) -> bool:

@@ -17,6 +17,7 @@ from routeaudit.tables.columns import (
 )
 from routeaudit.tables.tasks import GROUP, SEGMENT, TASK
 
+TEXT = Column("text", "text", "prompt question problem_statement")
 OUTCOMES = [
     TASK,
     Column("model", "name", "model_name model_id model_name_or_path llm", required=True),
@@ -26,15 +27,48 @@ OUTCOMES = [
         "grade",
         "pass resolved solved success correct is_correct outcome result",
         required=True,
+        is_decisive=True,
     ),
-    Column("cost", "amount", "cost_usd real_cost total_cost total_cost_usd instance_cost usd"),
+    Column(
+        "cost",
+        "amount",
+        "cost_usd real_cost total_cost total_cost_usd cost_total instance_cost usd usage.cost",
+        is_decisive=True,
+    ),
+    # With the user's own key, a router bills only its fee, and gives the model's bill apart.
+    Column(
+        "upstream_cost",
+        "amount",
+        "byok_usage_inference upstream_inference_cost usage.cost_details.upstream_inference_cost",
+    ),
     Column("stop_reason", "name"),
     Column("score", "score"),
     Column("replicate", "count", "rep"),
     Column("estimated_cost", "amount"),
-    Column("input_tokens", "count", "in_tok prompt_tokens tokens_in"),
-    Column("output_tokens", "count", "out_tok completion_tokens tokens_out"),
-    Column("cached_tokens", "count", "cached_in_tok"),
+    Column(
+        "input_tokens",
+        "count",
+        "in_tok prompt_tokens tokens_in tokens_prompt usage.prompt_tokens usage.input_tokens "
+        "usage.input",
+    ),
+    Column(
+        "output_tokens",
+        "count",
+        "out_tok completion_tokens tokens_out tokens_completion usage.completion_tokens "
+        "usage.output_tokens usage.output",
+    ),
+    Column(
+        "cached_tokens",
+        "count",
+        "cached_in_tok tokens_cached cache_read_tokens cache_read_input_tokens "
+        "usage.cache_read_input_tokens usage.prompt_tokens_details.cached_tokens",
+    ),
+    Column(
+        "written_tokens",
+        "count",
+        "cache_write_tokens cache_creation_tokens cache_creation_input_tokens "
+        "usage.cache_creation_input_tokens",
+    ),
     Column("calls", "count", "api_calls"),
     Column("answer", "text", "model_answer predicted_answer prediction response"),
     Column("confidence", "number", dispensable=True),
@@ -46,9 +80,10 @@ OUTCOMES = [
     Column("seconds", "amount", "latency latency_s latency_seconds latency_ms", dispensable=True),
     GROUP,
     SEGMENT,
+    TEXT,
     Column("simulated", "flag"),
 ]
-SCHEMA = schema(OUTCOMES) | ORIGIN
+SCHEMA = schema([column for column in OUTCOMES if column.name != "upstream_cost"]) | ORIGIN
 CELL = ["task", "model", "arm", "replicate"]
 QUALITY = pl.coalesce("score", pl.col("passed").cast(pl.Float64))
 DEFAULT_ARM = "default"

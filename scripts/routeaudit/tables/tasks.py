@@ -11,6 +11,7 @@ TASK = Column(
     "task_id instance_id challenge_id problem_id question_id sample_id example_id item_id "
     "task_name instance challenge id",
     required=True,
+    is_decisive=True,
 )
 GROUP = Column("group", "name", "repo repository project user user_id")
 SEGMENT = Column("segment", "name")

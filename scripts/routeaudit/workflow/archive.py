@@ -30,6 +30,7 @@ def attachments(study: Study, study_file: Path, sources: Iterable[Source]) -> li
     # What comes with the workflow is found again wherever that is installed.
     paths = [source.location for source in sources if source.location not in _BUNDLED]
     paths += [study.registry] if isinstance(study.registry, Path) else []
+    paths += [study.prices] if study.prices.exists() else []
     if study_file.resolve().parent != (HOME / "config").resolve():
         paths.append(Path(os.path.relpath(study_file)))
     for path in map(packable, paths):

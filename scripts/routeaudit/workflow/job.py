@@ -13,7 +13,7 @@ from pkgutil import resolve_name
 
 from pydantic import validate_call
 
-from routeaudit.errors import InputError
+from routeaudit.errors import InputError, of_the_disk
 
 ERROR_PREFIX = "error: "
 log = logging.getLogger("routeaudit")
@@ -41,7 +41,10 @@ def main(function: str, arguments: str, log_file: str) -> int:
     except KeyboardInterrupt:
         log.error("%sinterrupted. Run it again to resume.", ERROR_PREFIX)
         return 130
-    except Exception:
+    except Exception as error:
+        if isinstance(error, OSError) and (explained := of_the_disk(error)):
+            log.error("%s%s", ERROR_PREFIX, explained)
+            return explained.exit_code
         log.exception("%s crashed", function)
         return 1
     return 0

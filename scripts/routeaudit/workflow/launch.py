@@ -12,6 +12,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 from signal import Signals
+from tempfile import TemporaryFile
 from typing import Any
 
 from snakemake.cli import args_to_api, get_profile_dir, parse_args, parse_config
@@ -101,6 +102,8 @@ class Launch:
     def __init__(self, path: Path, options: Sequence[str], live: bool = False) -> None:
         self._study_file = study_file = study_file_of(path)
         options = [*_with_bundled_profiles(options)]
+        for folder in filter(Path.exists, map(Path, (".", ".snakemake", "results", "figures"))):
+            TemporaryFile(dir=folder).close()  # Snakemake would say this less plainly.
         # Options that take a list swallow what follows them, so ours go after the user's.
         self._argv = [*options, f"--snakefile={HOME / 'Snakefile'}", f"--configfile={study_file}"]
         with _quiet_unless_exiting():

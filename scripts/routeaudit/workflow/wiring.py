@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +13,11 @@ from filelock import FileLock, Timeout
 from pydantic_core import to_json, to_jsonable_python
 
 from routeaudit.config.source import Source
-from routeaudit.config.study import Study, folder_name
+from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.files import HOME, content_digest, digest, files_under
 from routeaudit.workflow.archive import attachments
+from routeaudit.workflow.bare_source import study_around
 from routeaudit.workflow.code import code_digest
 from routeaudit.workflow.ledger_state import FOLDER_ENDING, LedgerState
 
@@ -36,14 +38,8 @@ def study_file_of(path: Path) -> Path:
         return path
     if not path.exists() and (bundled := HOME / "config" / f"{path}.yaml").exists():
         return bundled
-    from routeaudit.readers.policy_log import is_policy_log  # Slow, and only a table needs it.
-
-    study_file = Path(".snakemake", "routeaudit", f"{folder_name(path.resolve().stem)}.yaml")
     local_paths([Source(path=path)])
-    study_file.parent.mkdir(parents=True, exist_ok=True)
-    is_live = path.is_file() and is_policy_log(path)
-    study_file.write_bytes(to_json({"deployment" if is_live else "outcomes": path}))
-    return study_file
+    return study_around(path)
 
 
 def open_study(files: Iterable[Path], overrides: Mapping[str, Any]) -> tuple[Study, bool]:
@@ -62,6 +58,21 @@ def open_study(files: Iterable[Path], overrides: Mapping[str, Any]) -> tuple[Stu
 def history_marker(study: Study) -> Path:
     """Lives and dies with Snakemake's own records, without which a changed setting goes unseen."""
     return Path(".snakemake", "routeaudit", f"{study.study}.built")
+
+
+@cache
+def _lock(path: Path) -> FileLock:
+    (lock := FileLock(path, timeout=0)).acquire()
+    return lock
+
+
+def lock_study(study: Study) -> None:
+    """One run of a study at a time. Unlike Snakemake's own lock, this ends with the process."""
+    try:
+        _lock(history_marker(study).with_suffix(".lock").absolute())
+    except Timeout:
+        problem = "another run is building this study"
+        raise InputError(study.results, problem, "Wait for it, or stop it.") from None
 
 
 def confine_cluster_job(workflow: Any) -> None:
@@ -127,16 +138,6 @@ class Wiring:
             f"{part}_{name}": path for path, names in figures.items() for name in names
         }
 
-    def lock(self) -> None:
-        """One run of a study at a time. Unlike Snakemake's own lock, this ends with the process."""
-        path = history_marker(self.study).with_suffix(".lock")
-        self._lock = FileLock(path, timeout=0, is_singleton=True)
-        try:
-            self._lock.acquire()
-        except Timeout:
-            problem = "another run is building this study"
-            raise InputError(self.study.results, problem, "Wait for it, or stop it.") from None
-
     def start_buying(self) -> None:
         """From here until a signal comes or the workflow ends, its jobs may spend."""
         from routeaudit.collect.interrupts import Grant
@@ -156,9 +157,13 @@ class Wiring:
         """Only on request: any `conda:` directive makes `--archive` need conda."""
         return str(HOME / "envs" / f"{name}.yaml") if self.use_conda else None
 
-    def evidence(self, sources: Iterable[Source]) -> list[Path]:
-        """The files behind sources, for a rule's input. Their content is tracked by `job`."""
-        return [file for path in local_paths(sources) for file in files_under(path)]
+    def evidence(self, sources: Iterable[Source]) -> Callable[[Any], list[Path]]:
+        """The files behind sources, for a rule's input. Their content is tracked by `job`.
+
+        As a function, since Snakemake would take braces in a plain path for a wildcard.
+        """
+        files = [file for path in local_paths(sources) for file in files_under(path)]
+        return lambda wildcards: files
 
     def ledger_state(
         self,

@@ -9,8 +9,8 @@ from routeaudit.collect.coding import prompts
 from routeaudit.collect.coding.mini_swe_agent import FormatError, actions_text, actions_toolcall
 from routeaudit.collect.purchase import Purchase
 from routeaudit.config.registry import Offer
+from routeaudit.documents import at
 from routeaudit.files import Json
-from routeaudit.llm.body import at
 from routeaudit.llm.charge import totals
 from routeaudit.llm.reply import Reply
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from routeaudit.answers import matches
 from routeaudit.config.grading import Grader
+from routeaudit.documents import at, parsed
 from routeaudit.errors import InputError
-from routeaudit.llm.body import at, parsed
 from routeaudit.readers.prompts import Prompt
 
 _DECODER = json.JSONDecoder()

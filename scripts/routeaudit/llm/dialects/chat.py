@@ -1,7 +1,7 @@
 """Chat completions, as OpenAI defined them and most providers speak them."""
 
+from routeaudit.documents import at
 from routeaudit.files import Json
-from routeaudit.llm.body import at
 from routeaudit.llm.turns import CARRIED, without_carried
 
 

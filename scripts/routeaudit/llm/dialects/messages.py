@@ -4,8 +4,8 @@ import json
 import re
 from itertools import groupby
 
+from routeaudit.documents import at, objects_at, parsed
 from routeaudit.files import Json
-from routeaudit.llm.body import at, objects_at, parsed
 from routeaudit.llm.turns import CACHE_MARK, CARRIED, assistant_turn, parts_of, text_of, tool_call
 
 # Anthropic's own chat completions ignore these too.

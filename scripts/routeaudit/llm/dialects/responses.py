@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from routeaudit.documents import at, objects_at
 from routeaudit.files import Json
-from routeaudit.llm.body import at, objects_at
 from routeaudit.llm.turns import CARRIED, assistant_turn, parts_of, text_of, tool_call
 
 # A request with any of these has to go by chat completions.

@@ -21,7 +21,7 @@ def embed_tasks(
     outcomes: Path, tasks: Path, embedder: str, seed: int, vectors: Path, control: Path
 ) -> None:
     """Where a task has no text, the array is empty."""
-    cells = pl.read_parquet(outcomes, columns=["task"])
+    cells = pl.read_parquet(outcomes, columns=["task", "text", "group", "segment"])
     through = embed if embedder == TFIDF else _cached
     found = embed_study(cells, pl.read_parquet(tasks), embedder, seed, through)
     np.save(vectors, found.vectors if found else np.empty(0))

@@ -19,6 +19,7 @@ def import_outcomes(
     models: list[str],
     registry: Registry,
     signals: list[str],
+    prices: Path,
     table: Path,
     csv: Path,
     summary: Path,
@@ -26,7 +27,7 @@ def import_outcomes(
     """`made` holds the tables that other rules wrote, and `remarks` their lists of warnings."""
     warnings = [remark for path in remarks for remark in read_json(path)]
     cells, about = read_outcomes(
-        sources, models, registry, [*map(pl.read_parquet, made)], warnings, signals
+        sources, models, registry, [*map(pl.read_parquet, made)], warnings, signals, prices
     )
     cells.write_parquet(table)
     if cells["score"].count():  # One column holds the quality, so that the file reads back alike.

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from routeaudit.llm.body import at, parsed
+from routeaudit.documents import at, parsed
 
 _DETAILS = ("prompt_tokens_details", "input_tokens_details")
 _READS = [

@@ -1,0 +1,206 @@
+"""The one registry of readers: each format, how it is told from the others, and what it gives.
+
+A format's module has a function named after each kind of evidence that it gives. Telling formats
+apart reads only the start of a file and imports no reader, since Snakemake does it at every start.
+"""
+
+import gzip
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from routeaudit.config.source import FormatName, Source
+from routeaudit.errors import InputError
+from routeaudit.words import count, listing
+
+Kind = Literal["outcomes", "steps", "attempts", "traces"]
+TABLE_SUFFIXES = (
+    ".csv .tsv .tab .txt .psv .json .jsonl .ndjson .parquet .pq .xlsx .xlsm .xls .ods".split()
+)
+START_BYTES, SAMPLED_FILES = 2**18, 40
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    module: str
+    gives: tuple[Kind, ...]
+    claims: Callable[[Path], bool]
+    """Of one file. A folder is of the first format that claims a file in it."""
+    has_text: bool = False
+    """Whether its outcomes come with their tasks' text."""
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def opened(path: Path) -> IO[bytes]:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # type: ignore[return-value]
+
+
+def start_of(path: Path) -> bytes:
+    with suppress(OSError, EOFError), opened(path) as file:
+        return file.read(START_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip()
+    return b""
+
+
+def _json_with(*keys: str, opening: str = "{") -> Callable[[Path], bool]:
+    """JSON that has all of these keys early on. Each is a pattern."""
+    patterns = [re.compile(rf'(?<!\\)"(?:{key})"\s*:'.encode()) for key in keys]
+
+    def claims(path: Path) -> bool:
+        start = start_of(path)
+        is_json = bool(start) and start[:1] in opening.encode()
+        return is_json and all(pattern.search(start) for pattern in patterns)
+
+    return claims
+
+
+def _is_inspect(path: Path) -> bool:
+    is_log = _json_with("eval", "task_id", "run_id", "dataset")
+    return path.suffix.lower() == ".eval" or is_log(path)
+
+
+def _is_lm_eval(path: Path) -> bool:
+    is_results = _json_with("results", "group_subtasks|n-shot|lm_eval_version")
+    return _json_with("doc_id", "filtered_resps")(path) or is_results(path)
+
+
+def _is_traces(path: Path) -> bool:
+    """JSON Lines may also be a flat table, whose records have neither of these keys."""
+    first = start_of(path).partition(b"\n")[0]
+    has_turns = re.search(rb'"turns"\s*:\s*\[|"format"\s*:\s*\d', first)
+    return suffix_of(path) in (".jsonl", ".ndjson") and bool(has_turns)
+
+
+# A folder of one tool may hold files of the formats after it.
+FORMATS: dict[FormatName, Format] = {
+    "harbor": Format(
+        "a Harbor or Terminal-Bench job",
+        "harbor",
+        ("outcomes", "steps"),
+        lambda path: path.stem.startswith("result") and _json_with("trial_name")(path),
+        has_text=True,
+    ),
+    "atif": Format(
+        "ATIF trajectories",
+        "atif",
+        ("steps",),
+        lambda path: bool(re.search(rb'"schema_version"\s*:\s*"ATIF', start_of(path))),
+    ),
+    "mini-swe-agent": Format(
+        "mini-swe-agent's runs",
+        "mini_swe_agent",
+        ("outcomes", "steps"),
+        lambda path: path.name.endswith(".traj.json"),
+    ),
+    "inspect": Format("Inspect's logs", "inspect_log", ("outcomes",), _is_inspect, has_text=True),
+    "lm-eval": Format(
+        "lm-evaluation-harness's output", "lm_eval", ("outcomes",), _is_lm_eval, has_text=True
+    ),
+    "promptfoo": Format(
+        "promptfoo's JSON results",
+        "promptfoo",
+        ("outcomes",),
+        _json_with("evalId|promptIdx", "results|testIdx", "provider"),
+        has_text=True,
+    ),
+    "swe-bench-leaderboard": Format(
+        "SWE-bench's leaderboards.json", "leaderboard", ("outcomes",), _json_with("leaderboards")
+    ),
+    "policy-log": Format(
+        "a policy's own log",
+        "policy_log",
+        ("attempts",),
+        lambda path: b'{"routeaudit": ' in start_of(path)[:4096],
+    ),
+    "litellm": Format(
+        "LiteLLM's logging records",
+        "litellm_log",
+        ("attempts",),
+        _json_with("startTime", "response_cost", opening="{["),
+    ),
+    "traces": Format("deliberation traces", "traces", ("traces",), _is_traces),
+    "table": Format(
+        "a table, such as CSV, Excel, Parquet or JSON",
+        "tables",
+        ("outcomes", "steps", "attempts", "traces"),
+        lambda path: suffix_of(path) in TABLE_SUFFIXES,
+    ),
+}
+SETTINGS: dict[Kind, str] = {
+    "outcomes": "outcomes",
+    "steps": "trajectories",
+    "attempts": "deployment",
+    "traces": "traces",
+}
+
+
+def files_in(path: Path) -> list[Path]:
+    """The file itself, or those of a folder that aren't hidden."""
+    if not path.is_dir():
+        return [path]
+    found = (file for file in path.rglob("*") if file.is_file())
+    return sorted(f for f in found if not any(p[0] in ".~" for p in f.relative_to(path).parts))
+
+
+def files_of(name: FormatName, path: Path) -> list[Path]:
+    """Those that the format claims. A file that is named by itself is taken whatever it is."""
+    return [file for file in files_in(path) if file == path or FORMATS[name].claims(file)]
+
+
+def format_of(source: Source) -> FormatName | None:
+    path = source.location
+    if source.format:
+        return source.format
+    sample = [*_varied(files_in(path))]
+    claimed = (name for name, known in FORMATS.items() if any(map(known.claims, sample)))
+    return next(claimed, None if path.is_dir() else "table")
+
+
+def _varied(files: list[Path]) -> Iterator[Path]:
+    """A few under each ending, so that a large folder is told as fast as a small one."""
+    by_ending: dict[str, list[Path]] = {}
+    for file in files:
+        by_ending.setdefault(re.sub(r"^.*[-_\d]", "", file.name), []).append(file)
+    for alike in islice(by_ending.values(), 10 * SAMPLED_FILES):
+        yield from alike[:: max(len(alike) // SAMPLED_FILES, 1)]
+
+
+def reader_of(source: Source, kind: Kind) -> Callable[..., Any]:
+    module = import_module(f"routeaudit.readers.{FORMATS[require(source, kind)].module}")
+    return getattr(module, kind)  # type: ignore[no-any-return]
+
+
+def require(source: Source, kind: Kind) -> FormatName:
+    """The format of a source that is in place, if it gives this kind of evidence."""
+    name, path = format_of(source), source.location
+    if name and kind in FORMATS[name].gives:
+        return name
+    readable = "; ".join(known.title for known in FORMATS.values() if kind in known.gives)
+    remedy = f"That can be: {readable}. Name the right one as `format:` if it wasn't recognised."
+    if name:
+        own = listing(f"`{SETTINGS[given]}:`" for given in FORMATS[name].gives)
+        problem = f"this is {FORMATS[name].title}, which goes under {own}"
+    else:
+        suffixes = Counter(file.suffix or "other" for file in files_in(path))
+        found = listing((count(n, f"{suffix} file") for suffix, n in suffixes.most_common()), 4)
+        problem = f"this folder has {found or 'no files'}"
+    raise InputError(path, f"{problem}, and nothing for `{SETTINGS[kind]}:`", remedy)
+
+
+def may_have_text(source: Source) -> bool:
+    """Whether a source of outcomes is likely to bring its tasks' text."""
+    if source.url or not (name := source.location.exists() and format_of(source)):
+        return False
+    if name != "table":
+        return FORMATS[name].has_text
+    header = start_of(files_of(name, source.location)[0])[:2000].partition(b"\n")[0]
+    return "text" in source.columns or bool(re.search(rb"(?i)\b(text|prompt|question)\b", header))
