@@ -1,0 +1,56 @@
+"""Runs that share a folder, and folders that can't be written to."""
+
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+
+def write(path, model):
+    path.parent.mkdir(exist_ok=True)
+    rows = "".join(f"t{n},{model},1,1\nt{n},dear,{n % 2},9\n" for n in range(60))
+    path.write_text(f"task,model,passed,cost\n{rows}")
+
+
+def test_two_files_of_one_name_keep_their_own_results_and_braces_are_no_matter(
+    routeaudit, tmp_path
+):
+    months = {"jan": "first", "{feb}": "second"}
+    for month, model in months.items():
+        write(tmp_path / month / "o.csv", model)
+
+    def run(month):
+        return routeaudit(tmp_path, "run", f"{month}/o.csv", "routing", "--json").stdout
+
+    with ThreadPoolExecutor() as threads:
+        said = [json.loads(one)["sentence"] for one in threads.map(run, months)]
+    assert [sentence.split(":")[0] for sentence in said] == ["Use first", "Use second"]
+    assert len([*tmp_path.glob("results/*/routing/policy.yaml")]) == 2
+
+
+@pytest.mark.sandboxed
+@pytest.mark.parametrize(
+    ("mount", "message"),
+    [
+        (["--ro-bind", "{0}", "{0}"], "can write to"),
+        (["--size", "8192", "--tmpfs", "{0}"], "disk is full"),
+    ],
+)
+def test_a_folder_that_takes_no_results_is_named(tmp_path, mount, message):
+    write(table := tmp_path / "data" / "o.csv", "first")
+    (work := tmp_path / "work").mkdir()
+    inside = [
+        "bwrap",
+        "--dev-bind",
+        "/",
+        "/",
+        *(word.format(work) for word in mount),
+        "--chdir",
+        work,
+    ]
+    command = [*inside, Path(sys.executable).with_name("routeaudit"), "run", table, "routing"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2 and message in done.stderr and "Traceback" not in done.stderr
