@@ -64,13 +64,25 @@ def _json_with(*keys: str, opening: str = "{") -> Callable[[Path], bool]:
 
 
 def _is_inspect(path: Path) -> bool:
-    is_log = _json_with("eval", "task_id", "run_id", "dataset")
-    return path.suffix.lower() == ".eval" or is_log(path)
+    """An eval set's list of its logs has the same keys, but under each log's name."""
+    if path.suffix.lower() == ".eval":
+        return True
+    is_log = _json_with("eval", "task_id", "run_id")
+    return is_log(path) and bool(re.match(rb'\{\s*"(version|status|eval)"', start_of(path)))
 
 
 def _is_lm_eval(path: Path) -> bool:
+    """A long document may push a sample's other keys out of the file's start."""
+    is_samples = _json_with(
+        "doc_id", "doc" if path.name.startswith("samples_") else "filtered_resps"
+    )
     is_results = _json_with("results", "group_subtasks|n-shot|lm_eval_version")
-    return _json_with("doc_id", "filtered_resps")(path) or is_results(path)
+    return (is_samples if suffix_of(path) == ".jsonl" else is_results)(path)
+
+
+def _is_promptfoo(path: Path) -> bool:
+    has_result = _json_with("promptIdx", "testIdx", "provider", "testCase")
+    return _json_with("evalId", "results", "version", "prompts")(path) or has_result(path)
 
 
 def _is_traces(path: Path) -> bool:
@@ -106,11 +118,7 @@ FORMATS: dict[FormatName, Format] = {
         "lm-evaluation-harness's output", "lm_eval", ("outcomes",), _is_lm_eval, has_text=True
     ),
     "promptfoo": Format(
-        "promptfoo's JSON results",
-        "promptfoo",
-        ("outcomes",),
-        _json_with("evalId|promptIdx", "results|testIdx", "provider"),
-        has_text=True,
+        "promptfoo's JSON results", "promptfoo", ("outcomes",), _is_promptfoo, has_text=True
     ),
     "swe-bench-leaderboard": Format(
         "SWE-bench's leaderboards.json", "leaderboard", ("outcomes",), _json_with("leaderboards")

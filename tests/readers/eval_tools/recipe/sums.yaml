@@ -1,0 +1,14 @@
+task: sums
+dataset_path: json
+dataset_kwargs: {data_files: {test: sums.jsonl}}
+test_split: test
+output_type: generate_until
+doc_to_text: "Question: {{question}}\nAnswer:"
+doc_to_target: "{{answer}}"
+generation_kwargs: {until: ["Question:"]}
+metric_list: [{metric: exact_match, aggregation: mean, higher_is_better: true}]
+filter_list:
+  - name: strict-match
+    filter: [{function: regex, regex_pattern: 'It is (\d+)'}, {function: take_first}]
+  - name: flexible-extract
+    filter: [{function: regex, regex_pattern: '(\d+)'}, {function: take_first}]
