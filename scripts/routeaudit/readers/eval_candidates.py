@@ -14,9 +14,10 @@ from routeaudit.words import listing
 MAX_SHOWN = 24
 # These say how a call is sent, unless they are a task's own arguments.
 _TRANSPORT = r"^(?!task\.).*(retries|timeout|connections|concurren|\bbatch|\bdevice$)"
-_SAME_MODEL = r"seed$|\bcache(_prompt)?\b"
+# Runs that differ only in these are replicates.
+_REPLICATE = r"seed$|\bcache(_prompt)?\b"
 _SECRET = r"api_?key|access_?key|secret|password|headers|(\b|auth_|session_?)token$"
-_NO_SETTING = re.compile(f"{_TRANSPORT}|{_SAME_MODEL}|{_SECRET}", re.IGNORECASE)
+_NO_SETTING = re.compile(f"{_TRANSPORT}|{_REPLICATE}|{_SECRET}", re.IGNORECASE)
 
 
 def candidates(runs: list[Run], choices: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The runs of an eval tool, as one table of outcomes."""
 
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -14,6 +15,7 @@ from routeaudit.readers.reading import Reading
 from routeaudit.tables.columns import refuse
 from routeaudit.words import count, listing
 
+ROWS_AT_ONCE = 2000
 _TOKENS = ["input_tokens", "output_tokens", "cached_tokens", "written_tokens"]
 _SCHEMA: dict[str, Any] = {
     **dict.fromkeys(["file", "task", "question", "target", "text", "answer", "limit"], pl.String),
@@ -39,6 +41,7 @@ def outcomes_of(runs: list[Run], source: Source, warnings: list[str]) -> Reading
         _frame(run, scorers.get(run.benchmark, "")).with_columns(model=pl.lit(name), run=n)
         for n, (run, name) in enumerate(zip(runs, candidates(runs, choices), strict=True))
     )
+    del runs  # Their samples are most of the memory.
     cells = _without_copies(_with_tasks_matched(cells, warnings), choices)
     is_unbilled = pl.col("cost").is_null() & pl.col("input_tokens").is_null()
     if unbilled := len(cells.filter("is_replayed", is_unbilled)):
@@ -82,7 +85,8 @@ def _frame(run: Run, scorer: str) -> pl.DataFrame:
     # Even a lone benchmark is in its tasks' ids, since another source may bring a second.
     prefix = f"{run.benchmark}/" if run.benchmark else ""
     rows = (_row(sample, scorer) for sample in run.samples)
-    return pl.DataFrame(rows, _SCHEMA, orient="row").with_columns(
+    batches = iter(lambda: [*islice(rows, ROWS_AT_ONCE)], [])
+    return pl.concat(pl.DataFrame(batch, _SCHEMA, orient="row") for batch in batches).with_columns(
         task=prefix + pl.col("task"),
         question=prefix + pl.col("question"),
         segment=pl.lit(run.benchmark, pl.String),

@@ -81,13 +81,15 @@ def _read(path: Path) -> tuple[Json, dict[_Column, list[Sample]]]:
     about: Json = {}
     found: list[tuple[int, _Column, Sample]] = []
     for key, value in members(path, "results", "results"):
-        if key != "results.results":
+        if key == "results.results":
+            where = f"{path}, result {len(found) + 1}"
+            result = typed(value, _Result, where, "a result of promptfoo")
+            column = result.prompt_idx, result.provider, result.prompt.label
+            found.append((result.test_idx, column, _sample(result, where)))
+        elif key == "config":  # It also holds every test again.
+            about["providers"] = at(value, "providers")
+        else:
             about[key] = value
-            continue
-        where = f"{path}, result {len(found) + 1}"
-        result = typed(value, _Result, where, "a result of promptfoo")
-        column = result.prompt_idx, result.provider, result.prompt.label
-        found.append((result.test_idx, column, _sample(result, where)))
     # Each repeat of a test has a `testIdx` of its own, so tests are numbered by their content.
     numbers: dict[str, int] = {}
     columns: dict[_Column, list[Sample]] = {}
@@ -106,7 +108,7 @@ def _runs(path: Path, about: Json, columns: dict[_Column, list[Sample]], grade: 
         seen[provider, prompt] += 1
         listed = [
             given
-            for given in objects_at(about, "config", "providers")
+            for given in objects_at(about, "providers")
             if (given.get("label") or given.get("id")) == (provider.label or provider.id)
         ]
         settings = {
