@@ -47,6 +47,7 @@ rule import_steps:
             sources=study.trajectories,
             made=MADE["steps"],
             remarks=MADE["step_remarks"],
+            detectors=sorted(study.escalation.detectors),
         ),
     shell:
         RUN_JOB

@@ -61,6 +61,20 @@ def test_no_later_step_nor_the_grade_changes_a_prefix_score(simulated, detector)
     assert early(before) == early(after)
 
 
+def test_an_editing_tool_counts_as_an_edit():
+    commands = [
+        'Edit({"file_path": "a.py", "new_string": "x"})',
+        'editor({"command": "create", "path": "a.py", "file_text": "x"})',
+        'Read({"file_path": "a.py"})',
+    ]
+
+    assert one_run(command=commands).steps.select(FEATURES["edits"])["edited"].to_list() == [
+        1,
+        2,
+        2,
+    ]
+
+
 def test_a_failure_is_repeated_despite_its_numbers_and_only_within_the_window():
     outputs = [
         "KeyError: 0x1f",

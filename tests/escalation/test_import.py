@@ -123,6 +123,27 @@ def test_a_bad_table_is_refused_by_row(tmp_path, rows, message):
         imported(tmp_path, tmp_path / "steps.csv")
 
 
+def test_a_guessed_grade_is_named_and_a_doubtful_one_refused(tmp_path):
+    (tmp_path / "steps.csv").write_text("task,step,resolved\nt,1,1")
+    (tmp_path / "calls.csv").write_text("task,step,success\nt,1,1")
+
+    _, summary = imported(tmp_path, tmp_path / "steps.csv")
+
+    assert summary["warnings"] == ["The column `resolved` is read as passed."]
+    with pytest.raises(InputError, match="may only say that the call worked"):
+        imported(tmp_path, tmp_path / "calls.csv")
+
+
+def test_zero_dollars_is_trusted_only_for_a_step_without_tokens(tmp_path):
+    rows = "a,1,0,9,1,1\na,2,1,9,1,1\nb,1,0,0,1,1\nb,2,1,9,1,1"
+    (tmp_path / "steps.csv").write_text("task,step,cost,output_tokens,run_cost,passed\n" + rows)
+
+    steps, summary = imported(tmp_path, tmp_path / "steps.csv")
+
+    assert steps["cost", "run_cost"].rows() == [(None, None), (1, None), (0, 1), (1, 1)]
+    assert "In 1 run of" in summary["warnings"][0]
+
+
 def test_a_graded_task_may_be_called_sum(tmp_path):
     (tmp_path / "steps.csv").write_text(HEADER + "r,sum,1,1,a,b,\nr,sum,2,1,a,b,1")
 

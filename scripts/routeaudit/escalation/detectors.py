@@ -71,7 +71,7 @@ class Detector:
         return runs.table.select(self.needs.met).to_series().to_numpy()
 
 
-def _fixed(score: Callable[[int], pl.Expr]) -> Callable[[Runs, int], Scorer]:
+def fixed(score: Callable[[int], pl.Expr]) -> Callable[[Runs, int], Scorer]:
     def scorer(runs: Runs, window: int) -> Scorer:
         scores = runs.steps.select(score(window).cast(pl.Float64)).to_series().to_numpy()
         return FixedScorer(runs, np.round(scores, 12))
@@ -80,13 +80,13 @@ def _fixed(score: Callable[[int], pl.Expr]) -> Callable[[Runs, int], Scorer]:
 
 
 def _repeats(identity: pl.Expr) -> Callable[[Runs, int], Scorer]:
-    return _fixed(lambda window: recurrences(identity, window))
+    return fixed(lambda window: recurrences(identity, window))
 
 
 _STAMP = pl.col("stamped_failure")
 BASELINES = [
-    Detector("steps", _fixed(lambda _: FEATURES["steps"]), baseline=True),
-    Detector("spend", _fixed(lambda _: FEATURES["dollars"]), COSTS, baseline=True),
+    Detector("steps", fixed(lambda _: FEATURES["steps"]), baseline=True),
+    Detector("spend", fixed(lambda _: FEATURES["dollars"]), COSTS, baseline=True),
 ]
 LEARNED = Detector("learned", lambda runs, _: LearnedScorer(runs, runs.steps.select(**FEATURES)))
 DETECTORS = [

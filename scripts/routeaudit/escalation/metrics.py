@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from routeaudit.config.escalation import Escalation
-from routeaudit.escalation import notes, skill
+from routeaudit.escalation import named, notes, skill
 from routeaudit.escalation.cross_validation import CrossValidation
 from routeaudit.escalation.detectors import DETECTORS, LEARNED, Detector
 from routeaudit.escalation.final_model import final_model
@@ -48,27 +48,33 @@ def measure(
         return Pending(headline="No verdict: there are no runs yet.", simulated=summary.simulated)
     runs = Runs.of(steps, groups, seed)
     altered = runs_of(steps).filter(authentic=False)["task"]
-    covered = {detector.name: runs.where(detector.covers(runs)) for detector in DETECTORS}
+    detectors = [*DETECTORS, *named.detectors(settings)]
+    covered = {detector.name: runs.where(detector.covers(runs)) for detector in detectors}
+    leaks = {name: why for name in settings.detectors if (why := named.leak(name, covered[name]))}
     validations = {
         detector.name: CrossValidation.of(detector, covered[detector.name], settings)
-        for detector in DETECTORS
-        if altered.is_empty() and covered[detector.name].can_be_folded
+        for detector in detectors
+        if altered.is_empty()
+        and covered[detector.name].can_be_folded
+        and detector.name not in leaks
     }
     decisions, controls = decide([*validations.values()], runs, settings.permutations, seed)
     rows: list[DetectorResult] = []
-    for detector in DETECTORS:
+    for detector in detectors:
         own = covered[detector.name]
         if validation := validations.get(detector.name):
             rows.append(skill.scored(validation, decisions[detector.name], settings, seed))
         else:
-            rows.append(skill.unscored(detector, own, _why_unscored(detector, own, altered)))
+            decision = _why_unscored(detector, own, altered, leaks.get(detector.name))
+            rows.append(skill.unscored(detector, own, decision))
 
     doubted = runs.table["last_cost"].count() > 0
     decided = verdict(rows, covered)
     learned, null_band = _about_learned(validations.get(LEARNED.name), settings, seed)
     successors = None if cells is None else Successors.of(cells, billing)
     policy = _handovers(validations, decided.detector, successors, settings, seed)
-    warnings = notes.warnings(runs)
+    warnings = [f"`{name}` isn't scored: {why}." for name, why in leaks.items()]
+    warnings += notes.warnings(runs)
     if successors and any(isinstance(handover, Handover) for handover in policy):
         warnings += successors.warnings(runs.table)
     return EscalationMetrics(
@@ -91,11 +97,13 @@ def measure(
     )
 
 
-def _why_unscored(detector: Detector, runs: Runs, altered: pl.Series) -> Decision:
+def _why_unscored(detector: Detector, runs: Runs, altered: pl.Series, leak: str | None) -> Decision:
     if len(altered):
         tasks = listing(altered.unique().sort())
         reason = f"the recorded hash doesn't match {count(len(altered), 'run')}, on {tasks}"
         return Decision("AUTHENTICITY_FAILED", reason)
+    if leak:
+        return Decision("INSUFFICIENT_DATA", leak)
     if len(runs):
         return too_few(runs)
     return Decision("INSUFFICIENT_DATA", f"no run has {detector.needs.what}")

@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from numpy.typing import NDArray
 
 from routeaudit.arrays import Bools, Floats, Ints
 from routeaudit.escalation import costs
 from routeaudit.stats.folds import group_folds
 from routeaudit.stats.groups import Groups
-from routeaudit.tables.steps import OF_RUN, RUN, runs_of
+from routeaudit.tables.steps import DETECTOR, OF_RUN, RUN, runs_of
 from routeaudit.tables.tasks import REPOSITORY_IN_ID
 
 UNNAMED = "the agent"
 # Lower than any score, for the steps that aren't scored.
-UNSCORED = -1e6
+UNSCORED = -1e30
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,10 @@ class Runs:
     @classmethod
     def of(cls, steps: pl.DataFrame, listed: dict[str, str], seed: int) -> "Runs":
         """The runs that have a grade. `listed` has the groups that the task table gives."""
-        texts = steps.group_by(RUN).agg(pl.col("has_text").any())
-        runs = runs_of(steps).drop_nulls("passed").join(texts, RUN, maintain_order="left")
+        is_early = pl.col("step") < pl.col("step").max()
+        has_score = (cs.starts_with(DETECTOR).is_not_null() & is_early).any()
+        recorded = steps.group_by(RUN).agg(pl.col("has_text").any(), has_score)
+        runs = runs_of(steps).drop_nulls("passed").join(recorded, RUN, maintain_order="left")
         task = pl.col("task")
         group = pl.coalesce(
             pl.col("group").min().over("task"),

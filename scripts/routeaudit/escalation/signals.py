@@ -11,7 +11,11 @@ _ERROR = r"(?m)^(?:E +)?(?:[\w.]*(?:Error|Exception)(?::.*)?$|(?:FAILED|FAIL:|ER
 # Addresses, times and line numbers differ between two sightings of one failure.
 _VOLATILE = r"0x[0-9a-f]+|\d+"
 _RUNS_CODE = r"\b(?:pytest|python[\d.]*|runtests|tox|unittest|(?:npm|go|cargo|make|mvn) test)\b"
-_WRITES = r"\bsed -i|\bapply_patch\b|\bgit apply\b|\.write(?:lines|_text)?\(|\b(?:cat|tee)\b.*> *\S"
+_WRITES = (
+    r"\bsed -i|\bapply_patch\b|\bgit apply\b|\.write(?:lines|_text)?\(|\b(?:cat|tee)\b.*> *\S|"
+    # A call of an editing tool, as it is read from ATIF.
+    r'(?m)^(?:Edit|MultiEdit|Write|write_file)\(\{|^\w+\(\{.*"(?:file_text|new_str)": '
+)
 _FILE = r"[\w./-]+\.(?:py|pyx|js|jsx|ts|tsx|go|rs|java|c|h|cc|cpp|rb|php)\b"
 _UNDOES = r"\bgit (?:checkout|restore|reset|stash)\b"
 _DOUBTS = (

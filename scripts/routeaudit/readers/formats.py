@@ -63,6 +63,21 @@ def _json_with(*keys: str, opening: str = "{") -> Callable[[Path], bool]:
     return claims
 
 
+def _is_harbor(path: Path) -> bool:
+    """The result of a trial, or of a whole job."""
+    is_trial, is_job = (
+        _json_with("trial_name", "agent_info|is_resolved"),
+        _json_with("n_total_trials"),
+    )
+    is_named = path.name.startswith("result") and path.suffix == ".json"
+    return is_named and (is_trial(path) or is_job(path))
+
+
+def _is_atif(path: Path) -> bool:
+    version = rb'"schema_version"\s*:\s*"ATIF'
+    return path.suffix == ".json" and bool(re.search(version, start_of(path)))
+
+
 def _is_inspect(path: Path) -> bool:
     is_log = _json_with("eval", "task_id", "run_id", "dataset")
     return path.suffix.lower() == ".eval" or is_log(path)
@@ -86,14 +101,14 @@ FORMATS: dict[FormatName, Format] = {
         "a Harbor or Terminal-Bench job",
         "harbor",
         ("outcomes", "steps"),
-        lambda path: path.stem.startswith("result") and _json_with("trial_name")(path),
+        _is_harbor,
         has_text=True,
     ),
     "atif": Format(
         "ATIF trajectories",
         "atif",
         ("steps",),
-        lambda path: bool(re.search(rb'"schema_version"\s*:\s*"ATIF', start_of(path))),
+        _is_atif,
     ),
     "mini-swe-agent": Format(
         "mini-swe-agent's runs",

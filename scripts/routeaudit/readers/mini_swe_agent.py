@@ -1,7 +1,6 @@
 """Folders of mini-swe-agent runs (1.x and 2.x), with the grades from their SWE-bench reports."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,43 +9,23 @@ import polars as pl
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import Json, read_json
+from routeaudit.readers.agent_steps import OWN_EXITS, cost_of, steps_of, tokens_of
+from routeaudit.readers.agent_steps import Trajectory as Trajectory
 from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.tables.outcomes import SCHEMA
+from routeaudit.usage import Tokens
 from routeaudit.words import count
 
 SUFFIX = ".traj.json"
 _SUMMARY_GRADES = {"empty_patch_ids": False, "unresolved_ids": False, "resolved_ids": True}
-_LIMITS = {"LimitsExceeded": "limit", "TimeExceeded": "wall_limit"}
-
-
-@dataclass(frozen=True)
-class Trajectory:
-    path: Path
-    task: str
-    model: str
-    passed: bool | None
-    """None where no report grades the run."""
-    cost: float | None
-    calls: int | None
-    exit_status: str | None
-    messages: list[Json]
-    submitted: bool = False
-    """Whether it ended by handing in a patch."""
-    no_regression: bool | None = None
-    """Whether its report has no failure among the tests that passed before. None without one."""
-
-    @property
-    def crashed(self) -> bool:
-        """Any other exit is an exception's name: the provider or sandbox broke, not the model."""
-        return self.exit_status not in (None, "Submitted", "ContextWindowExceededError", *_LIMITS)
 
 
 def read_runs(folder: Path, model: str | None = None) -> Iterator[Trajectory]:
     """One run at a time, so that memory doesn't grow with the folder."""
     paths = sorted(folder.rglob(f"*{SUFFIX}"))
     if not paths:
-        problem = f"there is no *{SUFFIX} file in this folder"
-        raise InputError(folder, problem, "Name a table, or mini-swe-agent's output folder.")
+        problem = f"this is not a folder of *{SUFFIX} files"
+        raise InputError(folder, problem, "Name mini-swe-agent's output folder, with its reports.")
     grades = _Grades(folder, paths)
     for path in paths:
         document = read_json(path)
@@ -62,13 +41,17 @@ def read_runs(folder: Path, model: str | None = None) -> Iterator[Trajectory]:
             status = info.get("exit_status")
             submitted = status == "Submitted" and bool(str(info.get("submission") or "").strip())
             passed, intact = grades.of(path)
+            # SWE-bench writes no report of its own for a run that hands in no patch.
+            is_empty = status == "Submitted" and "submission" in info and not submitted
+            if passed is None and (is_empty or status in OWN_EXITS) and grades.cover(path):
+                passed = False
             intact = False if grades.lists_tests and not submitted else intact
             yield Trajectory(
                 path,
                 task,
                 name,
                 passed,
-                cost,
+                _cost(cost, calls, document["messages"]),
                 calls,
                 status,
                 document["messages"],
@@ -78,6 +61,21 @@ def read_runs(folder: Path, model: str | None = None) -> Iterator[Trajectory]:
         except (KeyError, TypeError, AttributeError):
             problem = "this is not a mini-swe-agent trajectory"
             raise InputError(path, problem, "Move it out of the folder.") from None
+
+
+def _cost(total: float | None, calls: int | None, messages: list[Json]) -> float | None:
+    """mini-swe-agent counts a call that it can't price as $0, and its total then falls short."""
+    bills = [cost_of(message) for message in messages if tokens_of(message)]
+    billed = sum(filter(None, bills))
+    if bills and all(bills):
+        return max(total or 0, billed)
+    return None if (bills or calls) and (total or 0) <= billed + 1e-9 else total
+
+
+def _batch_of(trajectory: Path) -> Path:
+    """The output folder of the command that made the run."""
+    folder = trajectory.parent
+    return folder.parent if folder.name == _task_of(trajectory) else folder
 
 
 def _task_of(trajectory: Path) -> str:
@@ -103,6 +101,11 @@ class _Grades:
                     self._reports.setdefault(task, []).append((path, grade))
         found = (grade for reports in self._reports.values() for _, grade in reports)
         self.lists_tests = any(grade.no_regression is not None for grade in found)
+        self._graded = {_batch_of(run) for run in trajectories if self.of(run).passed is not None}
+
+    def cover(self, run: Path) -> bool:
+        """Whether its batch was graded. If not, counting only its failures would be unfair."""
+        return _batch_of(run) in self._graded
 
     def of(self, run: Path) -> _Grade:
         task = _task_of(run)
@@ -156,15 +159,7 @@ def _no_regression(report: Json) -> bool | None:
         return None
 
 
-def usage(message: Json) -> Json:
-    """The provider's token counts for a message, if it is a billed reply."""
-    response = (message.get("extra") or {}).get("response")
-    return (response.get("usage") if isinstance(response, dict) else None) or {}
-
-
 def steps(source: Source, wanted: Wanted, warnings: list[str]) -> Iterator[pl.DataFrame]:
-    from routeaudit.readers.agent_steps import steps_of
-
     stepless = 0
     for run in read_runs(source.location, source.model):
         found = steps_of(run, str(run.path))
@@ -185,22 +180,16 @@ def outcomes(source: Source, wanted: Wanted) -> Reading:
 
 
 def _cell(run: Trajectory) -> dict[str, Any]:
-    bills = [bill for message in run.messages if (bill := usage(message))]
-    reason = "error" if run.crashed else _LIMITS.get(run.exit_status or "")
-
-    def total(key: str) -> int | None:
-        return sum(bill.get(key) or 0 for bill in bills) if bills else None
-
-    cached = [(bill.get("prompt_tokens_details") or {}).get("cached_tokens") for bill in bills]
+    used = [tokens for message in run.messages if (tokens := tokens_of(message))]
+    totals = Tokens(*map(sum, zip(*used, strict=True)))._asdict() if used else {}
+    reason = "error" if run.crashed else OWN_EXITS.get(run.exit_status or "")
     return {
         "task": run.task,
         "model": run.model,
         "passed": run.passed,
         "cost": run.cost,
         "stop_reason": None if run.passed else reason,
-        "input_tokens": total("prompt_tokens"),
-        "output_tokens": total("completion_tokens"),
-        "cached_tokens": sum(filter(None, cached)) if bills else None,
+        **{f"{kind}_tokens": total for kind, total in totals.items()},
         "calls": run.calls,
         "submitted": run.submitted,
         "no_regression": run.no_regression,

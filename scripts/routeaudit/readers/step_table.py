@@ -3,17 +3,26 @@
 import polars as pl
 
 from routeaudit.config.source import Source
+from routeaudit.errors import InputError, suggest
 from routeaudit.readers.reading import Wanted
 from routeaudit.readers.table import Table
-from routeaudit.tables.columns import refuse
-from routeaudit.tables.steps import STEPS, conform
+from routeaudit.tables.columns import header_key, refuse
+from routeaudit.tables.steps import DETECTOR, STEPS, conform, detector_columns
 
 _TOTAL = r"(?i)\b(?:(?:sub)?totals?|sum)\W*$"
 
 
 def read_step_table(source: Source, wanted: Wanted, warnings: list[str]) -> pl.DataFrame:
     """Without a `run`, a task has one run for each model."""
-    steps = conform(Table(source, STEPS).typed(model=source.model))
+    table = Table(source, STEPS + detector_columns(wanted.signals))
+    for header in wanted.signals:
+        is_blank = header_key(header) in map(header_key, table.headers)
+        if DETECTOR + header not in table.found and not is_blank:
+            problem = f"there is no column '{header}', which `escalation.detectors` names"
+            raise InputError(table.path, problem, suggest(header, table.headers))
+    steps = conform(table.typed(model=source.model), wanted.signals)
+    guesses = [choice for choice in table.choices if choice.endswith(" as passed.")]
+    warnings += [note for note in table.warnings + guesses if note not in warnings]
     refuse(
         steps,
         pl.col("task").str.contains(_TOTAL) & pl.col("passed").is_null().all().over("task"),

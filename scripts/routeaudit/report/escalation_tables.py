@@ -25,20 +25,24 @@ def _alarm_cells(found: DetectorResult | AlarmMetrics) -> list[str]:
     return [*(share.show(percent) for share in shares), steps]
 
 
-def _thresholds(row: ScoredDetector) -> str:
+def _thresholds(row: ScoredDetector, is_negated: bool) -> str:
+    def shown(threshold: float) -> str:
+        return f"below {0 - threshold:.4g}" if is_negated else f"{threshold:.4g}"
+
     if row.threshold is None:
         return "n/a"
     if len(row.threshold_by_model) == 1:
-        return f"{row.threshold:.4g}"
+        return shown(row.threshold)
     return ", ".join(
-        f"{model}: {row.threshold if own is None else own:.4g}"
+        f"{model}: {shown(row.threshold if own is None else own)}"
         for model, own in row.threshold_by_model.items()
     )
 
 
 def detectors(metrics: EscalationMetrics) -> Table:
     def cells(row: DetectorResult) -> list[str]:
-        above = _thresholds(row) if isinstance(row, ScoredDetector) else "n/a"
+        is_negated = metrics.settings.detectors.get(row.detector) == "low"
+        above = _thresholds(row, is_negated) if isinstance(row, ScoredDetector) else "n/a"
         return [row.detector, row.status, *_alarm_cells(row), above]
 
     unscored: dict[str, list[str]] = {}

@@ -1,5 +1,6 @@
 """The step table: a row per model call of an agent's run, with its commands and their output."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +24,7 @@ STEPS = [
     Column("command", "text", "action cmd"),
     Column("output", "text", "observation stdout"),
     Column("exit_code", "number", "returncode"),
-    Column("passed", "grade", "pass resolved solved success", required=True),
+    Column("passed", "grade", "pass resolved solved success", required=True, is_decisive=True),
     Column("run_cost", "amount", "instance_cost"),
     # The grade of the working tree after the step, and the tests that fail it, one a line.
     Column("stamp", "name"),
@@ -36,19 +37,50 @@ STEPS = [
 ]
 SCHEMA = schema(STEPS) | ORIGIN
 TEXTS = ["message", "command", "output"]
+_OF_CALL = ["cost", "output_tokens", *TEXTS, "exit_code"]
 # What is said of a whole run may stand on any of its rows, or on all of them.
 OF_RUN = ["model", "group", "passed", "run_cost", "authentic"]
 RUN = ["task", "run"]
 KEPT_AT_EACH_END = 2000
+# A user's detector may have any header, such as `cost`, so it is kept apart under this prefix.
+DETECTOR = "detector:"
 
 
-def conform(table: pl.DataFrame) -> pl.DataFrame:
+def detector_columns(headers: Sequence[str]) -> list[Column]:
+    return [Column(DETECTOR + header, "number", "".join(header.split())) for header in headers]
+
+
+def conform(table: pl.DataFrame, detectors: Sequence[str] = ()) -> pl.DataFrame:
     """The table with every canonical column, and only the two ends of a long text."""
     texts = pl.col(TEXTS)
     ends = texts.str.head(KEPT_AT_EACH_END) + "\n" + texts.str.tail(KEPT_AT_EACH_END)
     is_long = texts.str.len_chars() > 2 * KEPT_AT_EACH_END + 1
-    return padded(table, SCHEMA).with_columns(
+    return padded(table, SCHEMA | schema(detector_columns(detectors))).with_columns(
         pl.when(is_long).then(ends).otherwise(texts).name.keep()
+    )
+
+
+def one_run(calls: Sequence[dict[str, Any]], **about: object) -> pl.DataFrame:
+    """A run's model calls as steps, numbered from 1. `about` holds what is said of the run."""
+    rows = [call | {name: encodable(call[name]) for name in TEXTS} for call in calls]
+    steps = pl.DataFrame(rows, {name: SCHEMA[name] for name in _OF_CALL})
+    constants = {name: pl.lit(value) for name, value in about.items()}
+    return conform(steps.with_row_index("step", 1).with_columns(**constants))
+
+
+def encodable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, and a table can't."""
+    return text.encode(errors="replace").decode()
+
+
+def without_unbilled(steps: pl.DataFrame) -> pl.DataFrame:
+    """$0 for a step that used tokens is no cost, nor is a total that counts the step as $0."""
+    cost, total, used = pl.col("cost"), pl.col("run_cost"), pl.col("output_tokens") > 0
+    unbilled = (used & (cost == 0)).fill_null(False)
+    is_short = (total == 0) & used.any().over(RUN)
+    is_short |= unbilled.any().over(RUN) & (total <= cost.sum().over(RUN) + 1e-9)
+    return steps.with_columns(
+        pl.when(~unbilled).then(cost), pl.when(~is_short.fill_null(False)).then(total)
     )
 
 
