@@ -1,15 +1,21 @@
-"""The toy study on a real SLURM. run.sh starts one and runs these; plain pytest leaves them out."""
+"""Studies on a real SLURM. run.sh starts one and runs these; plain pytest leaves them out."""
 
 import json
 import math
+import signal
 import subprocess
+import sys
+import threading
+import time
 from collections import Counter
+from pathlib import Path
 
 import polars as pl
 import pytest
 import yaml
 
 from routeaudit.collect.coding.scripted import respond
+from routeaudit.collect.preflight import PROBE
 from routeaudit.config.registry import Price
 from routeaudit.files import HOME, files_under
 from routeaudit.ledger.journal import Journal, calls
@@ -17,6 +23,8 @@ from routeaudit.llm.scripted import Answer, ScriptedServer
 
 KEY = "sk-planted-8d41c07be95a2f63"
 OUTCOMES = "results/toy/collect/outcomes.parquet"
+TABLE = "results/toy/outcomes.csv"
+IN_FLIGHT = 4
 # This cluster keeps no accounts, and answers at once.
 SITE = [
     "--slurm-status-command=squeue",
@@ -51,6 +59,32 @@ def run(routeaudit, study, server, tmp_path):
         return routeaudit(folder, "run", "toy.yaml", *arguments, *profile, expect=expect)
 
     return run
+
+
+@pytest.fixture
+def prompts(study, server, tmp_path):
+    """Turns the study into one of prompts, with a grader that the default would disagree with."""
+    rows = "".join(f"t{n},Repeat {n},{n}\n" for n in range(20))
+    for folder in (tmp_path / "cluster", tmp_path / "local"):
+        folder.mkdir()
+        (folder / "prompts.csv").write_text(f"task,text,reference\n{rows}")
+        (folder / "helper.py").write_text("def is_even(text): return int(text) % 2 == 0")
+        (folder / "grade.py").write_text(
+            "from helper import is_even\ndef grade(prompt, reply, reference): return is_even(reply)"
+        )
+    study["collect"] = {"prompts": "prompts.csv", "grader": {"python": "grade.py:grade"}}
+    study["collect"] |= {"max_cost": 1, "concurrency": IN_FLIGHT}
+    del study["stamp"]
+    server.respond = repeat
+
+
+def repeat(request):
+    return Answer(request["messages"][-1]["content"].split()[-1])
+
+
+def times_asked(server):
+    asked = Counter(json.dumps(r) for r in server.requests if r["messages"] != PROBE)
+    return [*asked.values()]
 
 
 def scripts(folder):
@@ -140,3 +174,59 @@ def test_a_fault_in_a_shared_job_is_named_and_spares_the_other_parts(run, study,
     done = run(expect=2)
     assert "bad.csv, row 2" in done.stderr and "unexpectedly" not in done.stderr
     assert "skipped: routing" in (tmp_path / "results/toy/report.html").read_text()
+
+
+def test_prompts_give_a_local_runs_table_and_are_bought_once(run, prompts, server, tmp_path):
+    run("--live", folder=(cluster := tmp_path / "cluster"))
+    submitted = scripts(cluster)
+    assert sum("rule_buy_prompts" in script for script in submitted) == 1
+    assert times_asked(server) == [1] * len(pl.read_csv(cluster / TABLE))
+    assert not [file for file in files_under(cluster) if KEY.encode() in file.read_bytes()]
+
+    run("--live", folder=cluster)
+    run(folder=cluster)
+    assert scripts(cluster) == submitted, "a finished study submits nothing"
+
+    run(TABLE, "--live", folder=(local := tmp_path / "local"), profile=())
+    here, there = (pl.read_csv(folder / TABLE).drop("seconds") for folder in (local, cluster))
+    assert here.equals(there) and there["passed"].mean() == 0.5
+
+    (cluster / "helper.py").write_text("def is_even(text): return True")
+    sent = len(server.requests)
+    run(TABLE, "--live", folder=cluster)
+    assert pl.read_csv(cluster / TABLE)["passed"].all() and len(server.requests) == sent
+
+
+def test_a_signal_on_the_login_node_ends_a_jobs_buying(run, prompts, study, server, tmp_path):
+    in_flight, signalled = threading.Semaphore(0), threading.Event()
+
+    def hold(request):
+        """Not the trial calls, nor the first task, which goes alone."""
+        if len(server.requests) > 10:
+            in_flight.release()
+            signalled.wait(60)
+        return repeat(request)
+
+    server.respond, cluster = hold, tmp_path / "cluster"
+    (cluster / "toy.yaml").write_text(yaml.safe_dump(study))
+    command = [Path(sys.executable).with_name("routeaudit"), "run", "toy.yaml", TABLE, "--live"]
+    command += ["--profile", "slurm", *SITE]
+    workflow = subprocess.Popen(command, cwd=cluster, stderr=subprocess.PIPE, text=True)
+    try:
+        assert all(in_flight.acquire(timeout=60) for _ in range(IN_FLIGHT))
+        sent = len(server.requests)
+        workflow.terminate()
+        time.sleep(1)
+        signalled.set()
+        said = workflow.communicate(timeout=120)[1]
+    finally:
+        workflow.kill()
+    assert workflow.returncode == 128 + signal.SIGTERM
+    assert "Every reply is kept" in said and "Traceback" not in said
+    assert len(server.requests) == sent
+    assert not subprocess.check_output(["squeue", "--noheader"]), "the workflow waits for its job"
+    journal = Journal(cluster / "ledger/journals/toy.jsonl")
+    assert not journal.unknown and math.isclose(journal.spent, server.bill)
+
+    run(TABLE, "--live", folder=cluster)
+    assert times_asked(server) == [1] * len(pl.read_csv(cluster / TABLE))
