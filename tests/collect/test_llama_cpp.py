@@ -6,11 +6,13 @@ import subprocess
 import time
 from contextlib import contextmanager, suppress
 
-import httpx
+import polars as pl
 import pytest
+import urllib3
 
 from routeaudit.collect.client import Client
 from routeaudit.collect.validation import inspect
+from routeaudit.ledger.store import Ledger
 from routeaudit.llm.faults import Halt
 
 MODEL = os.environ.get("ROUTEAUDIT_GGUF")
@@ -38,8 +40,10 @@ def serving(study, *options):
 
 
 def is_up(port):
-    with suppress(httpx.HTTPError):
-        return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
+    with suppress(urllib3.exceptions.HTTPError):
+        return (
+            urllib3.request("GET", f"http://127.0.0.1:{port}/health", retries=False).status == 200
+        )
 
 
 def test_one_cell(study):
@@ -48,6 +52,32 @@ def test_one_cell(study):
     [bought] = study.progress.runs()
     assert bought.run.output_tokens > 0 and bought.run.serving == "local"
     assert not bought.run.simulated and not inspect(study.experiment.ledger).errors
+
+
+def test_prompts_with_log_probabilities(study, routeaudit):
+    (study.folder / "p.csv").write_text(
+        "task,text,reference\n"
+        "right,What is the capital of France?,Paris\n"
+        "wrong,What is the capital of Italy?,Paris\n"
+        "cut,Tell a long story.,7\n"
+        f"overlong,{'word ' * 600},7\n"
+    )
+    study.extra = {"collect": {"prompts": "p.csv", "max_cost": 0, "concurrency": 2}}
+    table = "results/s/outcomes.csv"
+    with serving(study, "-c", "512"):
+        study.registry["models"]["tiny"]["request"] = {"logprobs": True, "temperature": 0}
+        routeaudit(study.folder, "run", study.file, table, "--live")
+    rows = pl.read_csv(study.folder / table)
+    assert dict(rows.select("task", "stop_reason").rows()) == {
+        "right": "solved",
+        "wrong": "unsolved",
+        "cut": "limit",
+        "overlong": "context_limit",
+    }
+    answered = rows.filter(pl.col("task") != "overlong")
+    assert all(0 < confidence < 1 for confidence in answered["confidence"])
+    assert answered["output_tokens"].max() == 64
+    assert not inspect(Ledger(study.folder / "ledger")).errors
 
 
 def test_a_small_context_is_refused(study):
