@@ -87,6 +87,19 @@ def times_asked(server):
     return [*asked.values()]
 
 
+def table(folder):
+    """Without its timings, which no two runs share."""
+    return pl.read_csv(folder / TABLE).drop("seconds")
+
+
+def metrics(folder, part):
+    def untimed(fields):
+        return {name: value for name, value in fields.items() if not name.endswith("_seconds")}
+
+    text = (folder / "results/toy" / part / "metrics.json").read_text()
+    return json.loads(text, object_hook=untimed)
+
+
 def scripts(folder):
     return (folder / "submitted.txt").read_text().splitlines()
 
@@ -103,9 +116,9 @@ def test_results_equal_a_local_run_and_the_key_is_written_nowhere(run, server, t
 
     run("--live", folder=(local := tmp_path / "local"), profile=())
     assert bill > 0 and math.isclose(server.bill, 2 * bill)
-    for name in ("outcomes.csv", "routing/metrics.json", "escalation/metrics.json"):
-        here, there = (folder / "results/toy" / name for folder in (local, cluster))
-        assert here.read_text() == there.read_text()
+    assert table(local).equals(table(cluster))
+    for part in ("routing", "escalation"):
+        assert metrics(local, part) == metrics(cluster, part)
 
     run(folder=cluster)
     assert scripts(cluster) == submitted, "a finished study submits nothing"
@@ -143,7 +156,8 @@ def test_a_cancelled_or_requeued_job_buys_nothing_twice(run, study, server, tmp_
         return respond(request)
 
     server.respond = interrupt
-    run(OUTCOMES, "--live", expect=1)
+    for _ in range(len(blows)):  # A signal to one job ends the whole run.
+        assert "Every reply is kept" in run(OUTCOMES, "--live", expect=2).stderr
     assert not blows and not (tmp_path / OUTCOMES).exists()
     run(OUTCOMES, "--live")
 
@@ -177,24 +191,25 @@ def test_a_fault_in_a_shared_job_is_named_and_spares_the_other_parts(run, study,
 
 
 def test_prompts_give_a_local_runs_table_and_are_bought_once(run, prompts, server, tmp_path):
-    run("--live", folder=(cluster := tmp_path / "cluster"))
+    targets = [TABLE, "results/toy/collect/tasks.parquet"]
+    run(*targets, "--live", folder=(cluster := tmp_path / "cluster"))
     submitted = scripts(cluster)
     assert sum("rule_buy_prompts" in script for script in submitted) == 1
-    assert times_asked(server) == [1] * len(pl.read_csv(cluster / TABLE))
+    assert times_asked(server) == [1] * len(table(cluster))
     assert not [file for file in files_under(cluster) if KEY.encode() in file.read_bytes()]
 
-    run("--live", folder=cluster)
-    run(folder=cluster)
+    run(*targets, "--live", folder=cluster)
+    run(*targets, folder=cluster)
     assert scripts(cluster) == submitted, "a finished study submits nothing"
 
     run(TABLE, "--live", folder=(local := tmp_path / "local"), profile=())
-    here, there = (pl.read_csv(folder / TABLE).drop("seconds") for folder in (local, cluster))
-    assert here.equals(there) and there["passed"].mean() == 0.5
+    assert table(local).equals(table(cluster))
+    assert all(row["passed"] == (row["answer"] % 2 == 0) for row in table(cluster).to_dicts())
 
     (cluster / "helper.py").write_text("def is_even(text): return True")
     sent = len(server.requests)
     run(TABLE, "--live", folder=cluster)
-    assert pl.read_csv(cluster / TABLE)["passed"].all() and len(server.requests) == sent
+    assert table(cluster)["passed"].all() and len(server.requests) == sent
 
 
 def test_a_signal_on_the_login_node_ends_a_jobs_buying(run, prompts, study, server, tmp_path):
@@ -229,4 +244,4 @@ def test_a_signal_on_the_login_node_ends_a_jobs_buying(run, prompts, study, serv
     assert not journal.unknown and math.isclose(journal.spent, server.bill)
 
     run(TABLE, "--live", folder=cluster)
-    assert times_asked(server) == [1] * len(pl.read_csv(cluster / TABLE))
+    assert times_asked(server) == [1] * len(table(cluster))
