@@ -48,7 +48,7 @@ rule all:
         wire.published,
         rules.figures.output,
         rules.page.output,
-        lambda wildcards, files=wire.attachments(): files,
+        wire.attachments(),
     localrule: True
 
 

@@ -10,6 +10,7 @@ dependencies:
       - anyio==4.17.0 ; sys_platform != 'emscripten'
       - argparse-dataclass==2.0.0
       - attrs==26.2.0
+      - backports-zstd==1.9.0 ; python_full_version < '3.14'
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - click==8.5.1

@@ -14,6 +14,7 @@ dependencies:
       - anyio==4.17.0
       - argparse-dataclass==2.0.0
       - attrs==26.2.0
+      - backports-zstd==1.9.0 ; python_full_version < '3.14'
       - beautifulsoup4==4.15.0
       - boto3==1.45.11
       - botocore==1.45.11

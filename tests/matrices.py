@@ -8,9 +8,11 @@ import polars as pl
 
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
+from routeaudit.config.source import Source
 from routeaudit.config.study import Study
 from routeaudit.files import plain
-from routeaudit.readers.leaderboard import read_leaderboard
+from routeaudit.readers.outcomes import read_source
+from routeaudit.readers.reading import Wanted
 from routeaudit.results.outcomes import OutcomeSummary
 from routeaudit.routing.evidence import Evidence
 from routeaudit.routing.study import study_routing
@@ -88,7 +90,7 @@ def scored(cells, **options):
 
 def leaderboard(path, models=POOL):
     """Passes and costs by task and model, and the tasks' ids."""
-    table, _ = read_leaderboard(path, [])
+    table = read_source(Source(path=path), Wanted()).table
     passed, cost = (
         table.pivot("model", index="task", values=values).sort("task")
         for values in ("passed", "cost")

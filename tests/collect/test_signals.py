@@ -85,7 +85,8 @@ def test_a_signal_ends_the_buying(study, mode, number, target):
     assert in_flight.wait(60)
     if target == "job":
         for child in psutil.Process(process.pid).children():
-            child.send_signal(number)
+            if "jobs.buy_" in " ".join(child.cmdline()):
+                child.send_signal(number)
     else:
         os.kill(-process.pid if target == "group" else process.pid, number)
     time.sleep(0.3)

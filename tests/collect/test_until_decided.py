@@ -174,9 +174,13 @@ def test_a_broken_task_holds_the_test_until_it_is_finished(trial):
 
 def test_a_policy_is_not_tested_on_what_it_learned_from(trial):
     tasks = [challenge.instance_id for challenge in trial.experiment.challenges]
-    policies = save_policy(trial.folder, {"model": "weak"}, learned_on=tasks[::2])
-    trial.extra["routing"], trial.collect["strategy"] = {"policies": policies}, "policy:mine"
-    assert [challenge.instance_id for challenge in trial.experiment.challenges] == tasks[1::2]
+    policies = save_policy(
+        trial.folder, {"model": "weak"}, {"model": "strong"}, learned_on=tasks[::2]
+    )
+    trial.extra["routing"] = {"policies": policies, "verifier": "perfect"}
+    trial.collect["strategy"] = "policy:mine"
+    sampled = [challenge.instance_id for challenge in trial.experiment.challenges]
+    assert sampled[:6] == tasks[1::2] and not {*sampled} & {*tasks[::2]}
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,6 @@ import gzip
 import json
 import math
 import shutil
-import subprocess
-import sys
 from copy import deepcopy
 from pathlib import Path
 
@@ -183,19 +181,6 @@ def test_inspect_grade_that_is_no_number_is_refused_and_nan_is_missing(tmp_path)
     assert read(saved(tmp_path / "a.json", log)).table["passed"].to_list() == [True, None, True]
     log["samples"][1]["scores"]["match"]["value"] = "good"
     assert "sample 2, epoch 1: `match` is 'good'" in refusal(saved(tmp_path / "a.json", log))
-
-
-@pytest.mark.skipif(sys.version_info >= (3, 14), reason="needs no extra")
-def test_an_eval_log_without_the_extra_names_it():
-    program = (
-        "import sys, pathlib; sys.modules['backports.zstd'] = None\n"
-        "from routeaudit.readers.inspect_files import header_in\n"
-        "header_in(pathlib.Path(sys.argv[1]))"
-    )
-    command = [sys.executable, "-c", program, files("inspect/hot")[0]]
-    assert (
-        "pip install '.[inspect]'" in subprocess.run(command, capture_output=True, text=True).stderr
-    )
 
 
 @pytest.mark.parametrize("path", files("lm_eval", "**/r*.json"), ids=lambda path: path.parent.name)

@@ -33,7 +33,7 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 def imported(text=None, path="in.csv", models=(), registry=None, **options):
     if text is not None:
         Path(path).write_bytes(text if isinstance(text, bytes) else text.encode())
-    outputs = Path("out.parquet"), Path("out.csv"), Path("summary.json")
+    outputs = Path("prices.json"), Path("out.parquet"), Path("out.csv"), Path("summary.json")
     sources = [Source(path=path, **options)]
     import_outcomes(sources, [], [], [*models], Registry(**registry or {}), [], *outputs)
     return pl.read_parquet("out.parquet")

@@ -47,7 +47,7 @@ def read(files, models=(), registry=None, prices=None, **source):
         Path(name).parent.mkdir(exist_ok=True)
         data = (content if isinstance(content, str) else json.dumps(content)).encode()
         Path(name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
-    path = source.pop("path", None) or Path([*files][0]).parts[0]
+    path = source.pop("path", None) or Path(next(iter(files))).parts[0]
     known = Registry.model_validate(registry or {})
     return read_outcomes([Source(path=path, **source)], [*models], known, prices=prices)
 

@@ -99,10 +99,10 @@ class Headers:
     def _fields(self) -> Iterator[str]:
         """The headers that no setting has named, and those inside the first row's JSON."""
         for header in (name for name in self.names if header_key(name) not in self._taken):
-            yield header
+            inner = None
             with suppress(ValueError, TypeError):
-                if isinstance(inner := json.loads(self.grid[header][0]), dict):
-                    yield from (f"{header}.{name}" for name in inner)
+                inner = json.loads(self.grid[header][0])
+            yield from (f"{header}.{key}" for key in inner) if isinstance(inner, dict) else [header]
 
 
 def refuse_unknown_names(source: Source, columns: list[Column]) -> None:

@@ -16,6 +16,14 @@ from typing import Any
 from routeaudit.errors import InputError
 from routeaudit.readers.json_stream import COPY_AGAIN, members
 
+# Inspect compresses with Zstandard, which Python has from 3.14.
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
 # A run that was killed has only the second.
 _HEADERS = ("header.json", "_journal/start.json")
 
@@ -45,17 +53,6 @@ def _is_archive(path: Path) -> bool:
 
 @contextmanager
 def _archive(path: Path) -> Iterator[Any]:
-    """Inspect compresses with Zstandard, which Python has from 3.14."""
-    try:
-        if sys.version_info >= (3, 14):
-            import zipfile
-
-            from compression.zstd import ZstdError
-        else:
-            from backports.zstd import ZstdError, zipfile
-    except ImportError:
-        remedy = "In routeaudit's clone, run `pip install '.[inspect]'`."
-        raise InputError(path, "a .eval log needs the `inspect` extra", remedy) from None
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive

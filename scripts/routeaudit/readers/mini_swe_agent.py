@@ -9,8 +9,7 @@ import polars as pl
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.files import Json, read_json
-from routeaudit.readers.agent_steps import OWN_EXITS, cost_of, steps_of, tokens_of
-from routeaudit.readers.agent_steps import Trajectory as Trajectory
+from routeaudit.readers.agent_steps import OWN_EXITS, Trajectory, cost_of, steps_of, tokens_of
 from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.tables.outcomes import SCHEMA
 from routeaudit.usage import Tokens

@@ -18,8 +18,8 @@ def listed_price(model: str, url: str | None = None) -> Price | None:
 
 
 def price_by_name(model: str) -> Price | None:
-    """For a name as eval tools write it, such as `openai/gpt-4o` or `openai:chat:gpt-4o`."""
-    provider, *rest = re.split(r"[/:]", model.lower(), maxsplit=1)
+    """For a name as eval tools write it, such as `openai:chat:gpt-4o` or `openai/o3 [seed=1]`."""
+    provider, *rest = re.split(r"[/:]", model.partition(" [")[0].lower(), maxsplit=1)
     if not rest:
         price = _price(provider, None, None)
     elif provider in _OWN_MACHINE:

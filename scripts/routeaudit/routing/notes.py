@@ -21,7 +21,7 @@ _COST_BASES = {
     "price, in units of one attempt by the priciest. Models differ widely in the tokens that "
     "they take, so nothing can pass on that.",
     "none": "No column of costs was found, nor a price for every model, so quality alone is "
-    "compared. If your file has one, name it with columns: {cost: HEADER}.",
+    "compared. If your table has such a column, name it with columns: {cost: HEADER}.",
 }
 
 

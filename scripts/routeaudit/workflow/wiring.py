@@ -157,13 +157,19 @@ class Wiring:
         """Only on request: any `conda:` directive makes `--archive` need conda."""
         return str(HOME / "envs" / f"{name}.yaml") if self.use_conda else None
 
-    def evidence(self, sources: Iterable[Source]) -> Callable[[Any], list[Path]]:
-        """The files behind sources, for a rule's input. Their content is tracked by `job`.
+    def evidence(self, sources: Iterable[Source]) -> list[Path]:
+        """The files behind sources, for a rule's input. Their content is tracked by `job`."""
+        return self._as_inputs(file for path in local_paths(sources) for file in files_under(path))
 
-        As a function, since Snakemake would take braces in a plain path for a wildcard.
-        """
-        files = [file for path in local_paths(sources) for file in files_under(path)]
-        return lambda wildcards: files
+    def _as_inputs(self, files: Iterable[Path]) -> list[Path]:
+        """Snakemake takes braces in a path for a wildcard. Only an archive needs every file."""
+        plain = []
+        for file in files:
+            if "{" not in str(file):
+                plain.append(file)
+            elif self.archiving:
+                raise InputError(file, "a path with braces can't be archived", "Rename it.")
+        return plain
 
     def ledger_state(
         self,
@@ -224,4 +230,6 @@ class Wiring:
 
     def attachments(self) -> list[Path]:
         """More inputs for the default target, while it is being archived."""
-        return attachments(self.study, self.study_file, self._sources) if self.archiving else []
+        if not self.archiving:
+            return []
+        return self._as_inputs(attachments(self.study, self.study_file, self._sources))

@@ -9,8 +9,7 @@ from routeaudit.collect.coding.progress import ChallengeState, StoredRun
 from routeaudit.collect.stamp.captures import Stamps, whole_transcript
 from routeaudit.errors import InputError
 from routeaudit.ledger.store import RESTORE
-from routeaudit.readers.agent_steps import steps_of
-from routeaudit.readers.mini_swe_agent import Trajectory
+from routeaudit.readers.agent_steps import Trajectory, steps_of
 from routeaudit.sandbox.diffs import changes_source
 from routeaudit.tables.steps import FAILURE, INFRA, conform
 from routeaudit.words import count, listing
