@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -26,14 +26,22 @@ class LayoutError(Exception):
     """Text would overlap, or run off the sheet."""
 
 
-def save(chart: Chart, png: Path, simulated: bool) -> None:
+class Sheet(NamedTuple):
+    """In pixels."""
+
+    size: tuple[int, int]
+    heading: int
+
+
+def save(chart: Chart, png: Path, simulated: bool) -> Sheet:
     # Starting from the defaults keeps a user's matplotlibrc out of the bytes.
     with matplotlib.style.context(["default", RC]):
         for scale in SCALES:
             figure = _compose(chart, simulated, scale)
             if not (fault := next(_layout_faults(figure), None)):
                 figure.savefig(png, metadata={"Software": None, "Title": chart.claim})
-                return
+                width, height = figure.canvas.get_width_height()
+                return Sheet((width, height), height - round(chart.height * scale * DPI))
     raise LayoutError(f"{png.name}: {fault}")
 
 

@@ -7,12 +7,15 @@ _GOOD, _BAD = ("PASS", "OK"), ("FAIL", "NO_SKILL", "AUTHENTICITY_FAILED")
 
 @dataclass(frozen=True)
 class Answer:
-    """A verdict, shown at the top of the page."""
+    """A verdict. It opens its section, and the top of the page links to it."""
 
     question: str
     status: str
     sentence: str
     details: list[str] = field(default_factory=list)
+    evidence: str = ""
+    """The title of the topic that bears it out. By default, the first."""
+    next_step: str = ""
 
     @property
     def tone(self) -> str:

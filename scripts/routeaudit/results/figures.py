@@ -12,6 +12,10 @@ class FigureRecord:
     limits: list[str]
     counts: dict[str, int]
     drawn: bool
+    size: tuple[int, int]
+    """Width and height, in pixels."""
+    heading: int
+    """The pixels at the top that hold the claim, which the page gives as text instead."""
     simulated: bool
     file: str
     sha256: str

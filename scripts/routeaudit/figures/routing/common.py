@@ -18,6 +18,7 @@ from routeaudit.figures.canvas import (
 from routeaudit.figures.chart import NotDrawn
 from routeaudit.figures.style import BLUE, GREEN, GREY, PURPLE, VERMILION
 from routeaudit.results.diagnostics import Control, Diagnostics, ExplorationEffect, TextChecks
+from routeaudit.results.labels import strategy_label
 from routeaudit.results.routing import (
     CHEAPEST,
     CONDITIONAL,
@@ -59,7 +60,7 @@ def winners(metrics: RoutingResult) -> list[str]:
 
 
 def name(strategy: str) -> str:
-    return strategy.removeprefix(SINGLE)
+    return strategy_label(strategy)
 
 
 def kind(row: StrategyRow) -> str:

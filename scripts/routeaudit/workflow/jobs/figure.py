@@ -23,7 +23,7 @@ def write_figure(figure: str, metrics: Path, png: Path, record: Path) -> None:
         chart = draw(result)
     except NotDrawn as reason:
         chart, drawn = Chart("Not drawn", str(reason), lambda canvas: None, [], height=0.1), False
-    save(chart, png, simulated)
+    sheet = save(chart, png, simulated)
     described = FigureRecord(
         title=chart.claim,
         subtitle=chart.sample,
@@ -32,6 +32,8 @@ def write_figure(figure: str, metrics: Path, png: Path, record: Path) -> None:
         limits=chart.limits,
         counts=chart.counts,
         drawn=drawn,
+        size=sheet.size,
+        heading=sheet.heading,
         simulated=simulated,
         file=png.name,
         sha256=file_digest(png),
