@@ -177,7 +177,7 @@ def test_a_policy_is_not_tested_on_what_it_learned_from(trial):
     policies = save_policy(
         trial.folder, {"model": "weak"}, {"model": "strong"}, learned_on=tasks[::2]
     )
-    trial.extra["routing"] = {"policies": policies, "verifier": "perfect"}
+    trial.extra["routing"] = {"policies": policies, "verifier": {"false_accept": 0}}
     trial.collect["strategy"] = "policy:mine"
     sampled = [challenge.instance_id for challenge in trial.experiment.challenges]
     assert sampled[:6] == tasks[1::2] and not {*sampled} & {*tasks[::2]}

@@ -79,14 +79,14 @@ class Headers:
         first, is_vague = fitting[0], header_key(fitting[0]) in VAGUE
         if header_key(first) == column.name and not is_vague:
             return
+        fields = [*self._fields()]
         alike = (h for h in fitting[1:] if (header_key(h) in VAGUE) == is_vague)
+        alike = (h for h in alike if h in fields or h not in self.names)
         rivals = [h for h in alike if not self.grid[h].equals(self.grid[first], check_names=False)]
         remedy = self.how_to_name(column.name)
         if column.name == "passed" and is_vague:
             rivals += [
-                name
-                for name in self._fields()
-                if name != first and _GRADE.search(name.rpartition(".")[2])
+                name for name in fields if name != first and _GRADE.search(name.rpartition(".")[2])
             ]
             if header_key(first) == "success" and yes_or_no(self.grid[first]).all():
                 others = f" The grade may be {listing(rivals, 4)}." if rivals else ""

@@ -29,8 +29,9 @@ _HEADERS = {
 }
 _COLUMNS = {column.name: column for column in OUTCOMES}
 _LABELS = "category subject topic benchmark dataset split language type source reference target"
+_NOTES = "note notes remark remarks comment comments"
 _NOT_A_MODEL = {header_key(name) for column in [*TASKS, *OUTCOMES] for name in column.spellings}
-_NOT_A_MODEL |= {*_LABELS.split()}
+_NOT_A_MODEL |= {*_LABELS.split(), *_NOTES.split()}
 _FLAG = re.compile(r"(?i:is|has|needs?|was|in)[\W_A-Z].*|.*(?i:flag|[a-z]{3}ed)")
 _LIST_THEM = "If that column is no model, list the models under `models:`."
 MOST_MARKS, LONGEST_MARK = 3, 12
