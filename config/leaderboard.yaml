@@ -1,6 +1,9 @@
-# Seven models on the 500 tasks of SWE-bench Verified, from the public leaderboard (CC BY-NC 4.0).
+# Seven models on the 500 tasks of SWE-bench Verified, from the public leaderboard.
 # Later revisions of that file drop the per-task results, so the commit is pinned.
 study: leaderboard
+credit: >-
+  Results from the SWE-bench leaderboard (swebench.com, CC BY-NC 4.0), on the tasks of SWE-bench
+  Verified.
 outcomes:
   url: https://raw.githubusercontent.com/SWE-bench/swe-bench.github.io/f1176b65ae29d14f4f52208b48e3d8cfc972bc17/data/leaderboards.json
   sha256: 91bb31c7b8b6b0a8cf9d3210c9f40c45c8d7e00341f33fc81768d51f487914d2

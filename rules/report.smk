@@ -80,6 +80,8 @@ rule page:
             imports=[f"routeaudit.report.{part}" for part in wire.documents],
             study=study.study,
             skipped=study.skip,
+            data={part: study.data_of(part) for part in study.parts},
+            credit=study.credit,
             documents=wire.documents,
         ),
     shell:

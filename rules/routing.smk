@@ -88,6 +88,26 @@ rule score_routing:
         RUN_JOB
 
 
+if not MADE["decision"]:
+
+    rule what_if:
+        input:
+            **{name: ROUTING_TABLES[name] for name in ("outcomes", "summary", "tasks")},
+            metrics=rules.score_routing.output.metrics,
+        output:
+            ladders=ROUTING / "what_if.json",
+        log:
+            wire.log("what_if"),
+        conda:
+            wire.conda("analysis")
+        params:
+            **wire.job("workflow.jobs.what_if:write_what_if", **ROUTING_SETTINGS),
+        shell:
+            RUN_JOB
+
+    wire.add_part("routing", {ROUTING / "what_if.json": []}, [])
+
+
 rule routing:
     input:
         HISTORY,

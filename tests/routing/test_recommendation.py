@@ -1,6 +1,7 @@
 """The sentence, the page, the figures' claims and the policy files all say the same."""
 
 import html
+import re
 from collections import Counter
 
 import numpy as np
@@ -104,7 +105,8 @@ def check_agreement(folder):
     """Everything is read back from the files, as a user would meet it."""
     result = read_as(folder / "metrics.json", RoutingResult)
     verdict, policy = result.verdict, load_policy(folder / "policy.yaml")
-    page = html.unescape(render("s", [], {"routing": Part(section(result), False)}, {}, {}))
+    page = render("s", [], {"routing": Part(section(result), False)}, {}, {})
+    page = html.unescape(re.sub("</?(code|b)>", "", page))
     statuses = dict(pl.read_csv(folder / "strategies.csv")["strategy", "status"].rows())
     models = {step.model for step in policy.rule.steps}
 
@@ -115,6 +117,10 @@ def check_agreement(folder):
     assert result.verifier != "unknown" or "check" not in policy.needs
     assert policy.rule.in_words() in page
     assert not models & {*result.droppable}
+    if result.saving:
+        assert f"{percent(result.saving.share.point, 0)} less" in result.headline.replace(
+            "% to ", "% less"
+        )
     assert result.headline in [statement.sentence for statement in result.statements]
     for statement in result.statements:
         assert f">{statement.status}</span> {statement.question}" in page

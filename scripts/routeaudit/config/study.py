@@ -18,6 +18,7 @@ from routeaudit.config.repricing import Repricing
 from routeaudit.config.routing import Routing
 from routeaudit.config.source import Sources
 from routeaudit.config.stamp import Stamp
+from routeaudit.words import listing
 
 Part = Literal["routing", "escalation", "deliberation", "deployment"]
 
@@ -25,6 +26,8 @@ Part = Literal["routing", "escalation", "deliberation", "deployment"]
 class Study(Settings):
     study: str = Field(max_length=100, coerce_numbers_to_str=True)
     """Names `results/<study>/` and `figures/<study>/`. Default: the study file's name."""
+    credit: str = ""
+    """Whose data it is, and under which licence. The page shows it."""
     seed: NonNegativeInt = 0
     """Seeds every random draw."""
     simulate: list[Part] = []
@@ -118,6 +121,22 @@ class Study(Settings):
         """The parts for which there is evidence, in the order of the report."""
         given = [part for part, found in self._evidence.items() if found or part in self.simulate]
         return [part for part in given if part not in self.skip]
+
+    def data_of(self, part: Part) -> str:
+        """What a part's evidence is, for its readers."""
+        if part in self.simulate:
+            return "Simulated by routeaudit."
+        sources, bought = {
+            "routing": (self.outcomes + self.tasks, self.collect),
+            "escalation": (self.trajectories, self.challenges),
+            "deliberation": (self.traces, self.deliberate),
+            "deployment": (self.deployment, None),
+        }[part]
+        # A page is passed around, so it shows no more of a full path than the name.
+        paths = (source.location for source in sources)
+        names = [path.name if path.is_absolute() else path.as_posix() for path in paths]
+        names += ["the runs that this study bought"] * bool(bought)
+        return f"From {listing(dict.fromkeys(names))}."
 
     @cached_property
     def known_models(self) -> Registry:

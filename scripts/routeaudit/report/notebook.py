@@ -2,7 +2,7 @@
 
 from routeaudit.report.page import template
 from routeaudit.report.routing import answers
-from routeaudit.report.routing_tables import strategies
+from routeaudit.report.routing_options import strategies
 from routeaudit.results.routing import RoutingResult
 
 

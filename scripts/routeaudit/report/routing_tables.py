@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Protocol, TypeVar
 
+from routeaudit.report.routing_options import distinct, money
 from routeaudit.report.section import Table
 from routeaudit.results.estimate import Estimate
+from routeaudit.results.labels import strategy_label
 from routeaudit.results.recommendation import Assessment
 from routeaudit.results.routing import (
-    LadderSummary,
+    Baseline,
+    LearnedLadder,
     RoutingResult,
     StrategyGate,
     StrategyRow,
-    UnscoredRow,
 )
 from routeaudit.words import count, dollars, percent, points
 
@@ -30,51 +32,16 @@ def _table(
     rows: Iterable[Row],
     cells: Callable[[Row], dict[str, str]],
     note: str,
-    highlight: str | None = None,
 ) -> Table:
-    """A row per strategy, whose `cells` go by column. A column with nothing to show is dropped."""
-    body = [{"Strategy": row.strategy} | cells(row) for row in rows]
-    shown = [title for title in body[0] if {r[title] for r in body} - {"n/a", ""}] if body else []
-    lines = [[row[title] for title in shown] for row in body if len(shown) > 1]
-    return Table(shown, lines, note, highlight)
+    return Table.of([{"Strategy": strategy_label(r.strategy)} | cells(r) for r in rows], note)
 
 
 def _money(metrics: RoutingResult) -> Callable[[float], str]:
-    return "{:,.1f}".format if metrics.cost_basis == "list_price" else dollars
+    return partial(money, metrics)
 
 
 def _optional(estimate: Estimate | None) -> str:
     return estimate.show(percent) if estimate else ""
-
-
-def strategies(metrics: RoutingResult) -> Table:
-    stamps = {"verifier": "perfect verifier" if metrics.verifier == "unknown" else "verifier"}
-    if control := metrics.control:
-        stamps["embedder"] = f"embedder (control {control.status.replace('_', ' ').lower()})"
-
-    def cells(row: StrategyRow) -> dict[str, str]:
-        break_even = row.break_even_false_accept
-        return {
-            "Mean score" if metrics.has_scores else "Solved": row.pass_rate.show(percent),
-            "Points from the frontier": row.difference.show(points),
-            "Total cost": row.cost.show(_money(metrics)),
-            "Per solved task": "" if metrics.has_scores else row.cost_per_solved.show(dollars),
-            "Seconds: median / 95%": " / ".join(
-                f"{time.value:.3g}"
-                for time in (row.median_seconds, row.p95_seconds)
-                if time and time.value is not None
-            ),
-            "Tries": f"{row.attempts.point:.2f}",
-            "Break-even false accepts": "" if break_even is None else percent(break_even),
-            "Needs": ", ".join(stamps.get(need, need) for need in row.needs) or "nothing",
-        }
-
-    unscored = [
-        f"{r.strategy}: {r.reason}." for r in metrics.strategies if isinstance(r, UnscoredRow)
-    ]
-    note = f"Every row is scored on the same {count(metrics.tasks, 'task')}, with 95% intervals."
-    note = " ".join([note, *(["Not scored:", *unscored] if unscored else [])])
-    return _table(metrics.scored.values(), cells, note, metrics.verdict.strategy)
 
 
 def policies(metrics: RoutingResult) -> Table:
@@ -85,45 +52,24 @@ def policies(metrics: RoutingResult) -> Table:
         return found.status + conditional
 
     rows = [
-        [found.file, status(found), found.in_words or ""]
+        [f"`{found.file}`", status(found), found.in_words or ""]
         for found in (metrics.policy, *metrics.assessments.values())
         if found.file
     ]
     return Table(["File, under routing/", "Status", "What it does"], rows, highlight=rows[0][0])
 
 
-def learned_ladders(metrics: RoutingResult, learned: LadderSummary) -> Table:
-    money, rows = _money(metrics), []
-    for ladder in learned.policies:
-        rates, limit = ladder.verifier, ladder.margin_false_accept
-        rows.append(
-            [
-                " / ".join(map(_whole_percent, [rates.false_accept, rates.false_reject]))
-                if rates
-                else "as measured",
-                ladder.in_words,
-                ladder.difference.show(points),
-                ladder.cost.show(money),
-                " / ".join(
-                    "out of reach" if cost is None else money(cost)
-                    for cost in ladder.baseline_costs.values()
-                ),
-                "any" if limit is None or limit == 1 else _whole_percent(limit),
-            ]
-        )
-    header = [
-        "False accepts / rejects",
-        "Policy",
-        "Points from the frontier",
-        "Total cost",
-        "Simple / published baseline",
-        "False accepts it bears",
+def learned_ladder(metrics: RoutingResult, ladder: LearnedLadder) -> Table:
+    def baseline(name: Baseline) -> str:
+        cost = ladder.baseline_costs[name]
+        return "out of reach" if cost is None else money(metrics, cost)
+
+    rows = [
+        ["The learned ladder, held out", ladder.cost.show(_money(metrics))],
+        ["The best mix of ladders in order of price", baseline("simple")],
+        ["The best mix of cascades that end on the frontier", baseline("published")],
     ]
-    note = (
-        "The figures are held out. The baselines are the best mixes, at the same pass rate, of "
-        "price-order ladders and of cascades that end on the frontier."
-    )
-    return Table(header, rows, note)
+    return Table([f"To reach {percent(ladder.pass_rate.point)}", "Total cost"], rows)
 
 
 def segments(metrics: RoutingResult) -> Table:
@@ -139,7 +85,7 @@ def segments(metrics: RoutingResult) -> Table:
         for row in metrics.segments
     ]
     note = "The largest segments, with the saved policy's models. Its figures are held out."
-    return Table(["Segment", "Tasks", "Model", "by_segment", "The frontier"], rows, note)
+    return Table(["Segment", "Tasks", "Model", "By segment", "The frontier"], rows, note)
 
 
 def check(metrics: RoutingResult) -> Table:
@@ -160,10 +106,10 @@ def paired_tests(metrics: RoutingResult) -> Table:
         decided = f" after {count(after, 'task')}" if after and anytime != "UNDECIDED" else ""
         worse = [name for name, criterion in gate.criteria.items() if criterion.result == "worse"]
         return {
-            "Against": gate.baseline,
+            "Against": strategy_label(gate.baseline),
             "Quality, fixed sample": gate.quality.fixed_sample,
             "Quality, anytime-valid": anytime + decided,
-            "Worse on": ", ".join(worse).replace("_", " "),
+            "Worse on": ", ".join(worse).replace("_", " ") or "nothing",
             "Gate": gate.status,
         }
 
@@ -190,15 +136,16 @@ def models(metrics: RoutingResult) -> Table:
         for model in metrics.models
     ]
     note = (
-        "Cheapest first, on all the tasks that each ran. A base lies on the zero router's line. "
-        "A rung clearly raises the pass rate when it is tried after the cheapest base."
+        "Cheapest first, on all the tasks that each ran. A base is a model that no mix of the "
+        "others beats at its cost. A rung clearly solves more when it is tried after the cheapest "
+        "base."
     )
     return Table(["Model", "Arm", "Solved", "Cost", "Place", "Points added as a rung"], rows, note)
 
 
 def censoring(metrics: RoutingResult) -> Table:
     return _table(
-        [row for row in metrics.scored.values() if row.pass_rate_uncensored],
+        [row for row in distinct(metrics) if row.pass_rate_uncensored],
         lambda row: {
             "Stopped runs fail": row.pass_rate.show(percent),
             "Stopped runs pass": _optional(row.pass_rate_if_censored_pass),
@@ -227,7 +174,7 @@ def imputed(metrics: RoutingResult) -> Table:
 def regret(metrics: RoutingResult) -> Table:
     number = "{:z,.1f}".format
     return _table(
-        metrics.scored.values(),
+        distinct(metrics),
         lambda row: {
             "Reward": row.reward.show(number),
             "Regret from quality": row.quality_regret.show(number),
@@ -246,14 +193,14 @@ def cost_models(metrics: RoutingResult) -> Table:
         context = [row.context_cost_10, row.context_cost_30, row.context_cost_100]
         known = [dollars(cost.value) for cost in context if cost.value is not None]
         return {
-            "Points over the zero router": row.over_zero_router.show(points),
+            "Points over a mix of models at that cost": row.over_zero_router.show(points),
             "With caching": row.cache_aware_cost.show(_money(metrics)),
             "Handing on 10 / 30 / 100% of context": " / ".join(known) or "n/a",
-            "Pareto, billed": flags[row.pareto_raw],
-            "Pareto, cached": flags[row.pareto],
+            "Unbeaten at its cost": flags[row.pareto_raw],
+            "Unbeaten with caching": flags[row.pareto],
         }
 
     note = "Caching and context are modelled, from token counts and registry prices, not measured."
     if 0 < metrics.tasks_with_tokens < metrics.tasks:
         note += f" The {count(metrics.tasks_with_tokens, 'task')} with counts stand for all."
-    return _table(metrics.scored.values(), cells, note)
+    return _table(distinct(metrics), cells, note)

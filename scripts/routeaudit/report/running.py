@@ -26,7 +26,7 @@ def topics(metrics: RoutingResult) -> list[Topic]:
         f"to {metrics.frontier} alone, at its full price, to have something to compare with.",
         f"A live verdict is then likely to need about {count(plan.tasks, 'graded task')}, and more "
         "if they come in groups. Twice the share needs about half as many. To get it, run: "
-        "routeaudit run live.jsonl",
+        "`routeaudit run live.jsonl`",
     ]
     return [Topic("Run it, and prove it live", text, code=snippet(plan.needs, plan.holdout))]
 

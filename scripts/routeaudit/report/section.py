@@ -23,12 +23,29 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Lead:
+    """One of a part's answers, as the recommendation that opens the page."""
+
+    answer: Answer
+    action: str
+    facts: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Table:
     header: list[str]
     rows: list[list[str]]
     note: str = ""
     highlight: str | None = None
     """The first cell of the row to stress."""
+    slider: str = ""
+    """The label of a slider over the first column, which shows one row at a time."""
+
+    @classmethod
+    def of(cls, rows: list[dict[str, str]], note: str, highlight: str | None = None) -> "Table":
+        """From each row's cells, by column. A column with nothing to show is dropped."""
+        shown = [t for t in rows[0] if {row[t] for row in rows} - {"n/a", ""}] if rows else []
+        return cls(shown, [[row[t] for t in shown] for row in rows if shown[1:]], note, highlight)
 
 
 @dataclass(frozen=True)
@@ -48,3 +65,5 @@ class Section:
     title: str
     answers: list[Answer]
     topics: list[Topic]
+    lead: Lead | None = None
+    """By default, the first answer."""

@@ -33,6 +33,8 @@ class Verdict:
     why: Why
     tests: dict[str, Comparison] = field(default_factory=dict)
     """Each cheaper candidate against the frontier. Of two that play alike, the first is named."""
+    caveats: list[str] = field(default_factory=list)
+    """The sentences, of those in `sentence`, that say how far it holds."""
     proven_false_accept: float | None = None
     """For a cascade that passes: the highest rate of false accepts at which it still would."""
     heading_for: Status | None = None

@@ -223,6 +223,14 @@ class LivePlan:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Saving:
+    against: str
+    """The frontier, or where that is the one to run, the priciest model."""
+    share: Estimate
+    """Of that model's cost."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class RoutingResult(Recommendation):
     simulated: bool
     tasks: int
@@ -268,6 +276,12 @@ class RoutingResult(Recommendation):
     trade_offs: dict[str, TradeOff]
     segments: list[SegmentRow]
     live_plan: LivePlan | None
+    saving: Saving | None
+    """Of the verdict's policy."""
+    same_play: dict[str, str]
+    """The strategies that turn out to do just what a simpler one does, and that one."""
+    strictest_level: float
+    """The level at which a candidate passes whatever the others do."""
     decision: Decision
     summary: list[str]
     """The lines that close a run."""

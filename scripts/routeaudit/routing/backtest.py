@@ -1,6 +1,6 @@
 """Strategies played against the matrix: what each passes and costs on each task."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -245,6 +245,14 @@ class Backtests:
     @property
     def rows(self) -> list[Backtest]:
         return [self.played[name] for name in self.asked if name not in self.reasons]
+
+    @property
+    def same_play(self) -> dict[str, str]:
+        """A single model stands for any strategy that comes to the same, and else the first."""
+        plays: dict[Hashable, str] = {}
+        rows = sorted(self.rows, key=lambda row: not row.name.startswith(SINGLE))
+        first = {r.name: plays.setdefault((r.outcome, *r.models), r.name) for r in rows if r.policy}
+        return {name: other for name, other in first.items() if other != name}
 
     @property
     def deployable(self) -> list[Backtest]:

@@ -8,7 +8,7 @@ from routeaudit.results.verdict import Comparison, margin_words
 from routeaudit.routing.backtest import Backtest, Backtests
 from routeaudit.routing.fixed import FIXED
 from routeaudit.routing.pool import Pool
-from routeaudit.stats.comparison import compare
+from routeaudit.stats.comparison import compare, strictest_level
 from routeaudit.stats.margin import Margin
 from routeaudit.stats.paired import Paired
 from routeaudit.words import count, dollars, percent
@@ -77,6 +77,10 @@ class Candidates:
     @cached_property
     def tests(self) -> dict[str, Comparison]:
         return {name: test for name, test in self.cheaper.items() if self.paired[name].testable}
+
+    @property
+    def strictest_level(self) -> float:
+        return strictest_level(self.paired.values(), self.margin)
 
     def amounts(self, row: Backtest, reference: Backtest) -> "Amounts | None":
         """On the one task set, so that they are the table's. None where either has no row there."""

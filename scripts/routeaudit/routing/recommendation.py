@@ -163,7 +163,7 @@ def _is_worth_a_check(conditional: Verdict, verdict: Verdict) -> bool:
 def _if_you_can_check(conditional: Verdict, assessments: dict[str, Assessment]) -> Statement:
     cascade = assessments[conditional.strategy or ""]
     return Statement(
-        question="And if you can check each attempt, and retry on another model?",
+        question="What if you can check each attempt, and retry on another model?",
         status="IF CHECKED",
         sentence=conditional.sentence,
         details=[
@@ -224,7 +224,7 @@ def _the_frontier(model: str) -> Assessment:
 
 
 def _subject(name: str, family: Candidates) -> str:
-    return name if (action := as_action(name, family)) == name else capitalised(action)
+    return capitalised(as_action(name, family))
 
 
 def _saved_as(assessment: Assessment, name: str, policy: Policy) -> Assessment:

@@ -19,6 +19,7 @@ from routeaudit.results.routing import (
 )
 from routeaudit.routing import models, notes
 from routeaudit.routing.backtest import Backtests
+from routeaudit.routing.candidates import Candidates
 from routeaudit.routing.check import measure_check
 from routeaudit.routing.confirmation import confirmed, figures_of
 from routeaudit.routing.evidence import Evidence
@@ -27,6 +28,7 @@ from routeaudit.routing.imputation import imputed_view
 from routeaudit.routing.ladder_summary import summarise_ladder
 from routeaudit.routing.live_plan import live_plan
 from routeaudit.routing.recommendation import Advice, recommend, recommend_sequentially
+from routeaudit.routing.saving import saving_of
 from routeaudit.routing.strategies import LEARNERS
 from routeaudit.routing.strategy_table import StrategyTable
 from routeaudit.routing.summary import closing_summary
@@ -76,6 +78,9 @@ def study_routing(
         **vars(said),
         decision=final,
         live_plan=live_plan(said.verdict.strategy, backtests),
+        saving=saving_of(said.verdict.strategy, backtests, rows),
+        same_play=backtests.same_play,
+        strictest_level=Candidates(backtests, backtests.deployable, []).strictest_level,
         simulated=summary.simulated,
         tasks=int(pool.shared.sum()),
         all_tasks=len(pool.matrix),

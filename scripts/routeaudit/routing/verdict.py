@@ -9,6 +9,7 @@ import numpy as np
 from routeaudit.policy.step import NO_RUNG
 from routeaudit.results.check import PUBLIC_CHECKS
 from routeaudit.results.estimate import EXACT
+from routeaudit.results.labels import strategy_label
 from routeaudit.results.recommendation import Verdict, Why
 from routeaudit.results.routing import (
     BY_SEGMENT,
@@ -18,6 +19,7 @@ from routeaudit.results.routing import (
     LEARNED,
     RANDOM,
     SAVED,
+    SESSION,
     SINGLE,
 )
 from routeaudit.results.verdict import Status, margin_words
@@ -29,10 +31,11 @@ from routeaudit.routing.notes import missed_aim, taken_as_free, why_costs_are_in
 from routeaudit.routing.pool import MIN_AUDIT
 from routeaudit.routing.strategies import TUNED
 from routeaudit.routing.trade_offs import trade_offs
-from routeaudit.stats.comparison import QualityTest, compare_one, strictest_level
+from routeaudit.stats.comparison import QualityTest, compare_one
 from routeaudit.stats.margin import NEXT_LOOK
 from routeaudit.stats.paired import MIN_TASKS, TRUSTED_COVERAGE
 from routeaudit.stats.sample_size import outlook
+from routeaudit.tables.bills import free_sentence
 from routeaudit.words import capitalised, count, listing, percent
 
 
@@ -54,20 +57,30 @@ def as_action(name: str, candidates: Candidates) -> str:
         "agreement_cascade": "trying models until they agree",
         "adaptive": "the adaptive policy",
         RANDOM: "picking a model at random",
-    }.get(name, name)
+        "price_cascade": "a cascade in order of price",
+        SESSION: "a cascade with retries",
+    }.get(name, f"the strategy '{strategy_label(name)}'")
 
 
-def _verdict(candidates: Candidates, status: Status, why: Why, sentence: str) -> Verdict:
-    evidence = candidates.backtests.evidence
+def _verdict(
+    candidates: Candidates, status: Status, why: Why, finding: str, *limits: str | None
+) -> Verdict:
+    caveats = [*filter(None, limits)]
     if status in ("PASS", "FAIL"):
-        if scope := evidence.features.groups.scope():
-            sentence += f" {scope}"
+        if scope := candidates.backtests.evidence.features.groups.scope():
+            caveats.append(scope)
         if left_out := listing(candidates.pool.left_out, 3):
-            sentence += f" That leaves out {left_out}, for lack of measurements."
-        if free := listing(taken_as_free(candidates.pool), 3):
-            sentence += f" It takes {free} to be free, as no attempt has a cost above $0."
-    tests = {} if why == "untestable" else candidates.tests
-    return Verdict(status=status, strategy=None, sentence=sentence, why=why, tests=tests)
+            caveats.append(f"That leaves out {left_out}, for lack of measurements.")
+        if free := taken_as_free(candidates.pool):
+            caveats.append(free_sentence(free))
+    return Verdict(
+        status=status,
+        strategy=None,
+        sentence=" ".join([finding, *caveats]),
+        caveats=caveats,
+        why=why,
+        tests={} if why == "untestable" else candidates.tests,
+    )
 
 
 def _tasks(candidates: Candidates) -> str:
@@ -123,7 +136,7 @@ def _one_passes(candidates: Candidates) -> Verdict | None:
     action, frontier = as_action(name, candidates), candidates.frontier_model
     if candidates.conditional:
         action = f"With {candidates.supposed_check}, {action}"
-    elif action != name:
+    else:
         action = capitalised(action)
     sentence = f"{test.finding(action, frontier)}."
     if amounts := candidates.amounts(row, candidates.frontier):
@@ -138,13 +151,16 @@ def _one_passes(candidates: Candidates) -> Verdict | None:
         if row.ladders.cascades and not candidates.pool.matrix.has_scores
         else None
     )
-    if proven is not None:
-        sentence += _about_the_check(row, proven, candidates)
-    if row.saved_cost is not None:
-        sentence += " The lower figure is for the policy as it is saved."
-    if miss := missed_aim(row):
-        sentence += f" It {miss}."
-    verdict = _verdict(candidates, "PASS", "non_inferior", sentence)
+    miss = missed_aim(row)
+    verdict = _verdict(
+        candidates,
+        "PASS",
+        "non_inferior",
+        sentence,
+        None if proven is None else _about_the_check(row, proven, candidates),
+        "The lower figure is for the policy as it is saved." * (row.saved_cost is not None),
+        miss and f"It {miss}.",
+    )
     return replace(verdict, strategy=name, proven_false_accept=proven)
 
 
@@ -153,7 +169,7 @@ def _proven_false_accept(row: Backtest, candidates: Candidates) -> float:
     backtests, matrix, margin = candidates.backtests, candidates.pool.matrix, candidates.margin
     false_reject = backtests.evidence.check.rates.false_reject
     # Once the check is described, cascades and the rest are corrected for together.
-    level = strictest_level(Candidates(backtests, backtests.deployable, []).paired.values(), margin)
+    level = Candidates(backtests, backtests.deployable, []).strictest_level
 
     def fails(percent: int) -> bool:
         replayed = replace(row, accepted=accepts(matrix.graded, percent / 100, false_reject))
@@ -177,7 +193,7 @@ def _about_the_check(row: Backtest, proven: float, candidates: Candidates) -> st
     else:
         basis = "Your check's rates are assumed, not measured. " * (not candidates.conditional)
         basis += _check_needed(proven, candidates)
-    return " ".join(["", *filter(None, [basis]), PUBLIC_CHECKS])
+    return f"{basis} {PUBLIC_CHECKS}".strip()
 
 
 def _check_needed(proven: float, candidates: Candidates) -> str:
@@ -310,7 +326,7 @@ def _quality_open(candidates: Candidates) -> Verdict | None:
     }
     if not still_open:
         return None
-    ahead = outlook(still_open, margin, strictest_level(candidates.paired.values(), margin))
+    ahead = outlook(still_open, margin, candidates.strictest_level)
     if any((paired := still_open[ahead.strategy]).rate_errors):
         exact = compare_one(replace(paired, rate_errors=EXACT), margin)
         if exact.quality != "UNDECIDED":

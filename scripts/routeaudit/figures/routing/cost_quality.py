@@ -86,8 +86,9 @@ def _claim(metrics: RoutingResult) -> str:
         )
     option = "option that needs no check" if metrics.verifier in CONDITIONAL else "option"
     option += ", and is fast enough," * bool(metrics.settings.max_p95_seconds)
+    if verdict.why == "non_inferior" and verdict.strategy:
+        return f"{short(common.name(verdict.strategy))} matches {frontier} for less"
     return {
-        "non_inferior": f"{short(common.name(verdict.strategy or ''))} matches {frontier} for less",
         "sequential": f"{frontier} beside the other models that ran on all the tasks bought",
         "cheapest_is_best": f"{frontier} is the cheapest model, and matches all the others",
         "cheapest_may_be_best": f"{frontier} is the cheapest model, and solves the most so far",

@@ -12,15 +12,21 @@ from routeaudit.results.storage import Pending, read_as, read_result
 
 
 def write_page(
-    study: str, skipped: list[str], documents: dict[str, list[Path]], manifest: Path, page: Path
+    study: str,
+    skipped: list[str],
+    documents: dict[str, list[Path]],
+    data: dict[str, str],
+    credit: str,
+    manifest: Path,
+    page: Path,
 ) -> None:
-    parts = {name: _part(name, paths) for name, paths in documents.items()}
+    parts = {name: _part(name, paths, data[name]) for name, paths in documents.items()}
     figures = read_as(manifest, Manifest).figures
     pictures = {name: (manifest.parent / f.file).read_bytes() for name, f in figures.items()}
-    page.write_text(render(study, skipped, parts, figures, pictures), encoding="utf-8")
+    page.write_text(render(study, skipped, parts, figures, pictures, credit), encoding="utf-8")
 
 
-def _part(name: str, paths: list[Path]) -> Part:
+def _part(name: str, paths: list[Path], data: str) -> Part:
     """A part's `section` takes each file under the file's name, as the type that it annotates."""
     section = import_module(f"routeaudit.report.{name}").section
     kinds = get_type_hints(section)
@@ -28,5 +34,5 @@ def _part(name: str, paths: list[Path]) -> Part:
     metrics, simulated = results["metrics"], read_json(paths[0])["simulated"]
     if isinstance(metrics, Pending):
         answer = Answer(name.title(), "UNTESTED", metrics.headline)
-        return Part(Section(name.title(), [answer], []), simulated)
-    return Part(section(**results), simulated)
+        return Part(Section(name.title(), [answer], []), simulated, data)
+    return Part(section(**results), simulated, data)

@@ -1,0 +1,68 @@
+"""Which ladder to run, and whether it would pass, at each rate of false accepts."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from routeaudit.config.verifier import CheckSettings
+from routeaudit.results.routing import FRONTIER, LEARNED, RoutingResult
+from routeaudit.results.what_if import LadderForCheck, WhatIf
+from routeaudit.routing.backtest import Backtest, backtest
+from routeaudit.routing.evidence import Evidence
+from routeaudit.stats.comparison import compare_one
+
+LADDERS = LEARNED, "price_cascade"
+PERCENTS = 0, 1, 2, 5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100
+
+
+def what_if(evidence: Evidence, result: RoutingResult) -> WhatIf:
+    """The tests allow for all the study's candidates, as those of a rerun would."""
+    is_described = result.verifier in ("set", "unknown") and not result.has_scores
+    is_scored = {LEARNED, FRONTIER} <= result.scored.keys()
+    if not (is_described and is_scored) or evidence.settings.max_p95_seconds:
+        return WhatIf(simulated=result.simulated, ladders=[])
+    names = [name for name in LADDERS if name in result.scored]
+    frontier, own = backtest(FRONTIER, evidence), _best(_as_studied(n, result) for n in names)
+    ladders = [own]
+    for rate in {percent / 100 for percent in PERCENTS} - {round(own.false_accept, 2)}:
+        stated = evidence.settings.verifier or CheckSettings()
+        check = stated.model_copy(update={"false_accept": rate})
+        other = replace(evidence, settings=evidence.settings.model_copy(update={"verifier": check}))
+        rows = (backtest(name, other) for name in names)
+        ladders.append(_best(_tested(row, frontier, result.strictest_level) for row in rows))
+    ladders.sort(key=lambda ladder: ladder.false_accept)
+    return WhatIf(simulated=result.simulated, ladders=ladders)
+
+
+def _best(ladders: Iterable[LadderForCheck]) -> LadderForCheck:
+    """The cheapest that passes, or else the first."""
+    found = [*ladders]
+    passing = (ladder for ladder in found if ladder.status == "PASS")
+    return min(passing, key=lambda ladder: ladder.cost.point, default=found[0])
+
+
+def _as_studied(name: str, result: RoutingResult) -> LadderForCheck:
+    row, found = result.scored[name], result.assessments[name]
+    return LadderForCheck(
+        false_accept=result.rates.false_accept,
+        strategy=name,
+        in_words=found.in_words or "",
+        status=found.if_verified or found.status,
+        pass_rate=row.pass_rate,
+        cost=row.cost,
+        relative_cost=row.relative_cost,
+    )
+
+
+def _tested(row: Backtest, frontier: Backtest, level: float) -> LadderForCheck:
+    assert row.policy
+    evidence, shared = frontier.evidence, frontier.pool.shared
+    cost = row.cost[shared]
+    return LadderForCheck(
+        false_accept=row.evidence.check.rates.false_accept,
+        strategy=row.name,
+        in_words=row.policy.rule.in_words(),
+        status=compare_one(row.against(frontier), replace(evidence.margin, alpha=level)).status,
+        pass_rate=evidence.bootstrap.rate(row.passed[shared]),
+        cost=evidence.bootstrap.mean(cost).scaled(len(cost)),
+        relative_cost=evidence.bootstrap.mean(cost, frontier.cost[shared]),
+    )
