@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -148,7 +150,9 @@ def test_intervals_cover_the_truth_where_groups_differ():
 
 @given(st.lists(st.floats(0, 0.2), min_size=1, max_size=8))
 def test_holm_matches_statsmodels(p_values):
-    assert [*holm(np.array(p_values))] == [*multipletests(p_values, method="holm")[0]]
+    with patch("gc.collect"):  # statsmodels calls it each time, which takes most of a second.
+        expected = multipletests(p_values, method="holm")[0]
+    assert [*holm(np.array(p_values))] == [*expected]
 
 
 def anytime_verdicts(rate, gap, tasks, trials):

@@ -23,6 +23,11 @@ _TOPICS = [
     "deadlock race scheduler thread leak corruption",
 ]
 _FILLER = "the a in when after with fails breaks returns module function test call value expected"
+# The chance that a task is a chore: in general, and where sim-large passes and sim-mini fails.
+# The two then pass about as many chores, which a router can learn.
+_CHORES = 0.45, 0.1
+# An answer names the line at fault. A wrong one is among these, and the first is the most tempting.
+_WRONG_LINES = [0.4, 0.25, 0.15, 0.1, 0.1]
 
 
 def pass_probability(difficulty: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -59,9 +64,24 @@ def simulate(seed: int, size: int = 600) -> tuple[pl.DataFrame, pl.DataFrame]:
 
     # The text and the judge each see the difficulty through noise of their own.
     topic, judged = np.digitize(difficulty + rng.normal(0, 0.6, (2, size)), [-1, -0.3, 0.3, 1])
-    texts = [
-        " ".join([group, *rng.choice(_TOPICS[level].split(), 5), *rng.choice(_FILLER.split(), 12)])
-        for group, level in zip(groups, topic, strict=True)
-    ]
-    described = {"task": names, "text": texts, "group": groups, "judge_cost": 0.002}
-    return outcomes, pl.DataFrame(described | {"difficulty": (judged + 1).astype(str)})
+    topics, filler = np.array([words.split() for words in _TOPICS]), np.array(_FILLER.split())
+    words = [[*rng.choice(topics[level], 5), *rng.choice(filler, 12)] for level in topic]
+    segments = _segments(passed, rng)
+    texts = [" ".join([g, s, *w]) for g, s, w in zip(groups, segments, words, strict=True)]
+    described = {"task": names, "text": texts, "group": groups, "segment": segments}
+    described |= {"judge_cost": 0.002, "difficulty": (judged + 1).astype(str)}
+    return outcomes.with_columns(answer=_answers(passed, rng)), pl.DataFrame(described)
+
+
+def _segments(passed: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.str_]:
+    by_model = dict(zip(MODELS, passed.T, strict=True))
+    chance = np.take(_CHORES, by_model["sim-large"] > by_model["sim-mini"])
+    others = rng.choice(["bug", "feature"], len(passed))
+    return np.where(rng.random(len(passed)) < chance, "chore", others)
+
+
+def _answers(passed: NDArray[np.float64], rng: np.random.Generator) -> pl.Series:
+    """Right answers always agree, and two wrong ones about a quarter of the time."""
+    miss = 1 + rng.choice(len(_WRONG_LINES), passed.shape, p=_WRONG_LINES)
+    lines = rng.integers(1, 500, (len(passed), 1)) + miss * (passed == 0)
+    return pl.Series(lines.ravel()).cast(pl.String)

@@ -1,7 +1,9 @@
-"""Folds for cross-fitting, as each unit's fold."""
+"""Folds for cross-fitting, as each unit's fold.
+
+They are those of scikit-learn's `KFold` and `GroupKFold`, whose import takes over a second.
+"""
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, KFold
 
 from routeaudit.arrays import Ints
 from routeaudit.stats.groups import Groups
@@ -10,10 +12,7 @@ LARGEST_GROUP = 0.75
 
 
 def random_folds(units: int, seed: int, folds: int = 5) -> Ints:
-    if units < 2:
-        return np.zeros(units, int)
-    shuffled = np.random.default_rng(seed).permutation(units)
-    return _numbered(KFold(min(folds, units)), units)[shuffled]
+    return np.sort(np.arange(units) % folds)[np.random.default_rng(seed).permutation(units)]
 
 
 def group_folds(groups: Groups, seed: int, folds: int = 10) -> tuple[Ints, bool]:
@@ -24,13 +23,10 @@ def group_folds(groups: Groups, seed: int, folds: int = 10) -> tuple[Ints, bool]
     units, count = len(groups.group), len(groups.sizes)
     if not groups.usable or groups.sizes.max() > LARGEST_GROUP * units:
         return random_folds(units, seed, folds), False
-    # GroupKFold evens out the folds only if it doesn't shuffle, so the groups are relabelled.
-    labels = np.random.default_rng(seed).permutation(count)[groups.group]
-    return _numbered(GroupKFold(min(folds, count)), units, labels), True
-
-
-def _numbered(splitter: KFold | GroupKFold, units: int, groups: Ints | None = None) -> Ints:
-    fold = np.empty(units, int)
-    for number, (_, held_out) in enumerate(splitter.split(fold, groups=groups)):
-        fold[held_out] = number
-    return fold
+    ties = np.random.default_rng(seed).permutation(count)
+    fold, filled = np.empty(count, int), np.zeros(folds)
+    # The largest group first, each into the fold that is the smallest so far.
+    for group in np.lexsort([ties, groups.sizes])[::-1]:
+        fold[group] = smallest = filled.argmin()
+        filled[smallest] += groups.sizes[group]
+    return fold[groups.group], True

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 
 from routeaudit.arrays import Floats
 from routeaudit.results.estimate import Estimate
@@ -18,11 +17,22 @@ def auroc(scores: ArrayLike, labels: ArrayLike) -> Floats:
     """Along the last axis, broadcasting the others. Ties count half; one class alone is NaN."""
     truth = np.asarray(labels, bool)
     positives, negatives = truth.sum(axis=-1), (~truth).sum(axis=-1)
-    wins = (rankdata(np.asarray(scores), axis=-1) * truth).sum(axis=-1) - positives * (
-        positives + 1
-    ) / 2
+    wins = (_ranks(np.asarray(scores)) * truth).sum(axis=-1) - positives * (positives + 1) / 2
     with np.errstate(invalid="ignore"):
         return np.asarray(wins / (positives * negatives))
+
+
+def _ranks(values: Floats) -> Floats:
+    """As `scipy.stats.rankdata` along the last axis, without the second that its import takes."""
+    order, places = values.argsort(axis=-1), np.arange(values.shape[-1])
+    rising = np.take_along_axis(values, order, -1)
+    starts = np.ones(values.shape, bool)
+    starts[..., 1:] = rising[..., 1:] != rising[..., :-1]
+    first = np.maximum.accumulate(places * starts, axis=-1)
+    from_the_end = np.maximum.accumulate(places * np.roll(starts, -1, -1)[..., ::-1], axis=-1)
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, (first + len(places) + 1 - from_the_end[..., ::-1]) / 2, -1)
+    return np.where(np.isnan(rising[..., -1:]), np.nan, ranks)
 
 
 def resampled_auroc(bootstrap: Resamples, scores: ArrayLike, labels: ArrayLike) -> Floats:
