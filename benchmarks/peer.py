@@ -47,7 +47,7 @@ def main() -> None:
         print(f"{name}, from the sources: {seconds:.1f} s")
 
     files = {"outcomes": "outcomes.parquet", "summary": "outcomes.json", "tasks": "tasks.parquet"}
-    paths = {name: TABLES / file for name, file in (files | {"vectors": "vectors.npy"}).items()}
+    paths = {name: TABLES / file for name, file in (files | {"vectors": "vectors.npz"}).items()}
     tables = RoutingTables(registry=Registry(), settings=Routing(), seed=0, **paths)
     start = time.perf_counter()
     rows = study_routing(evidence := tables.evidence("")).result.strategies

@@ -36,7 +36,7 @@ if HAS_TEXT and study.routing.reads_text and not MADE["decision"]:
             outcomes=rules.import_outcomes.output.table,
             tasks=rules.import_tasks.output.table,
         output:
-            vectors=RESULTS / "tables/vectors.npy",
+            vectors=RESULTS / "tables/vectors.npz",
             control=RESULTS / "tables/control.json",
         log:
             wire.log("embed"),

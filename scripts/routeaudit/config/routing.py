@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 from routeaudit.config.base import Settings, Share
 from routeaudit.config.verifier import CheckSettings
 
-TFIDF, MINILM = "tfidf", "Xenova/all-MiniLM-L6-v2"
+TFIDF, QUICK_MINILM, MINILM = "tfidf", "minilm", "Xenova/all-MiniLM-L6-v2"
 EMBEDDINGS = Path("cache", "embeddings.sqlite")
 
 
@@ -48,7 +48,7 @@ class Routing(Settings):
     escalate_after: int = Field(2, ge=1, le=10)
     """How many attempts a session cascade makes on each rung."""
     embedder: str = TFIDF
-    """`tfidf`, which hashes words and needs no download, or a fastembed model."""
+    """`tfidf` (no download), `minilm` (in 8 bits, on the first 128 tokens) or a fastembed model."""
     k: PositiveInt = 20
     """How many neighbours vote on a task."""
     threshold: Share = 0.6

@@ -1,6 +1,6 @@
 """A task's nearest training tasks, and the pass rates among them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MIN_VOTERS = 3
-_SIMILARITIES_AT_ONCE = 2**22
+_SIMILARITIES_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,20 @@ class Neighbours:
             rows = slice(start, start + step)
             # Rounding drops the last bits, which differ between one task and a batch, and would
             # break ties two ways. The floor lets a dissimilar neighbour count for a little.
-            similarity = np.maximum(tasks[rows] @ training.T, 1e-6).astype(np.float32)
+            distance = (-tasks[rows] @ training.T).astype(np.float32)
+            np.minimum(distance, -1e-6, out=distance)
             if allowed:
-                similarity *= allowed(rows)
-            nearest = np.argpartition(-similarity, k - 1, axis=1)[:, :k]
-            order = np.argsort(-np.take_along_axis(similarity, nearest, 1), axis=1, kind="stable")
+                distance *= allowed(rows)
+            nearest = np.argpartition(distance, k - 1, axis=1)[:, :k]
+            order = np.argsort(np.take_along_axis(distance, nearest, 1), axis=1, kind="stable")
             index[rows] = np.take_along_axis(nearest, order, 1)
-            weight[rows] = np.take_along_axis(similarity, index[rows], 1)
+            weight[rows] = -np.take_along_axis(distance, index[rows], 1)
         return cls(index, weight, len(training))
+
+    @classmethod
+    def joined(cls, batches: Sequence["Neighbours"]) -> "Neighbours":
+        index, weight = [b.index for b in batches], [b.weight for b in batches]
+        return cls(np.vstack(index), np.vstack(weight), batches[0].candidates)
 
     @classmethod
     def across_folds(

@@ -24,10 +24,7 @@ class TextSpace(Settings):
     """As (dimension of the embedding, direction), with each dimension's rarity applied."""
 
     def directions(self, tasks: Tasks) -> Floats:
-        def project() -> Floats:
-            return unit_length(tasks.vectors(self.embedder) @ self.basis.precise)
-
-        return tasks.once(self, project)
+        return unit_length(tasks.vectors(self.embedder) @ self.basis.precise)
 
     def features(self, tasks: Tasks) -> Floats:
         lengths = np.log1p([len(text) for text in tasks.text])
@@ -42,7 +39,10 @@ class Regression(Settings):
     """As (feature, outcome)."""
 
     def predict(self, space: TextSpace, tasks: Tasks) -> Floats:
-        return space.features(tasks) @ self.coefficients.precise
+        def fitted(some: Tasks) -> Floats:
+            return space.features(some) @ self.coefficients.precise
+
+        return np.vstack(tasks.by_batch(space.embedder, fitted))
 
 
 class Nearest(Settings):
@@ -54,5 +54,10 @@ class Nearest(Settings):
     outcomes: StoredArray
 
     def predict(self, space: TextSpace, tasks: Tasks) -> Floats:
-        found = Neighbours.find(space.directions(tasks), self.points.precise, self.k)
-        return found.rate(self.outcomes.precise)
+        points = self.points.values.astype(float)
+
+        def mean(some: Tasks) -> Floats:
+            found = Neighbours.find(space.directions(some), points, self.k)
+            return found.rate(self.outcomes.precise)
+
+        return np.vstack(tasks.by_batch(space.embedder, mean))

@@ -29,7 +29,8 @@ class SegmentRouter(Settings, LadderRule):
     def rungs(self, tasks: Tasks) -> Ints:
         steps = self.steps
         places = {segment_key(name): steps.index(step) for name, step in self.segments.items()}
-        return np.array([places.get(segment_key(s), 0) for s in tasks.segment], int)[None, :, None]
+        by_label = {label: places.get(segment_key(label), 0) for label in {*tasks.segment}}
+        return np.array([*map(by_label.get, tasks.segment)], int)[None, :, None]
 
     def in_words(self) -> str:
         uses = [

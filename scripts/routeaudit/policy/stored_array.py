@@ -17,7 +17,12 @@ class StoredArray:
     """Held in the precision that it is stored in, so that saving a policy changes no decision."""
 
     def __init__(self, values: ArrayLike) -> None:
-        self.values = np.ascontiguousarray(values, "<f4")
+        self._held = np.ascontiguousarray(values, "<f4")
+        self.shape = self._held.shape
+
+    @property
+    def values(self) -> NDArray[np.float32]:
+        return self._held
 
     def __eq__(self, other: object) -> bool:
         if self is other or not isinstance(other, StoredArray):
@@ -25,10 +30,10 @@ class StoredArray:
         return np.array_equal(self.values, other.values, equal_nan=True)
 
     def __hash__(self) -> int:
-        return hash(self.values.shape)
+        return hash(self.shape)
 
     def __repr__(self) -> str:
-        return f"StoredArray(shape={self.values.shape})"
+        return f"StoredArray(shape={self.shape})"
 
     @cached_property
     def precise(self) -> NDArray[np.float64]:
@@ -38,7 +43,7 @@ class StoredArray:
     @cached_property
     def encoded(self) -> dict[str, Any]:
         packed = b64encode(zlib.compress(self.values.tobytes(), 1)).decode()
-        return {"shape": [*self.values.shape], "float32_zlib_base64": packed}
+        return {"shape": [*self.shape], "float32_zlib_base64": packed}
 
     @classmethod
     def decoded(cls, given: Any) -> "StoredArray":
@@ -55,3 +60,18 @@ class StoredArray:
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
         dump = core_schema.plain_serializer_function_ser_schema(lambda array: array.encoded)
         return core_schema.no_info_plain_validator_function(cls.decoded, serialization=dump)
+
+
+class SparseArray(StoredArray):
+    """The same in a file. In memory it holds no zeros, since a study keeps one for each fold."""
+
+    def __init__(self, values: ArrayLike) -> None:
+        super().__init__(values)
+        self._places = np.flatnonzero(self._held).astype(np.int32)
+        self._held = self._held.take(self._places)
+
+    @property
+    def values(self) -> NDArray[np.float32]:
+        dense = np.zeros(self.shape, "<f4")
+        dense.put(self._places, self._held)
+        return dense

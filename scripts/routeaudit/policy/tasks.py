@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from routeaudit.arrays import Floats, Ints
+from routeaudit.policy.batches import in_batches
 from routeaudit.policy.text import embed
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 OF_THE_TASK = ("text", "segment", "difficulty")
 Strings = NDArray[np.object_]
@@ -22,8 +26,10 @@ class Tasks:
     text: Strings
     segment: Strings
     difficulty: Strings
-    embeddings: dict[str, Floats] = field(default_factory=dict)
+    embeddings: dict[str, "Floats | csr_array"] = field(default_factory=dict)
     """The vectors of the text, by embedder, where they are known already."""
+    _among: tuple["Tasks", Ints] | None = None
+    """The tasks that hold these ones' vectors, and their rows there. Copies would fill memory."""
     _computed: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod
@@ -38,13 +44,25 @@ class Tasks:
         return len(self.text)
 
     def rows(self, rows: Ints) -> "Tasks":
-        embeddings = {name: vectors[rows] for name, vectors in self.embeddings.items()}
-        return Tasks(self.text[rows], self.segment[rows], self.difficulty[rows], embeddings)
+        whole, within = self._among or (self, np.arange(len(self)))
+        known = self.text[rows], self.segment[rows], self.difficulty[rows]
+        return Tasks(*known, _among=(whole, within[rows]))
 
     def vectors(self, embedder: str) -> Floats:
-        if embedder not in self.embeddings:
-            self.embeddings[embedder] = embed(self.text.tolist(), embedder)
-        return self.embeddings[embedder]
+        whole, rows = self._among or (self, slice(None))
+        if embedder not in whole.embeddings:
+            whole.embeddings[embedder] = embed(whole.text.tolist(), embedder)
+        found = whole.embeddings[embedder][rows]
+        return found if isinstance(found, np.ndarray) else found.toarray()
+
+    def dimensions(self, embedder: str) -> int:
+        return len(self.rows(np.arange(0)).vectors(embedder).T)
+
+    def by_batch(self, embedder: str, work: Callable[["Tasks"], T]) -> list[T]:
+        """For work on the vectors, which are too large to hold for all tasks at once."""
+        self.dimensions(embedder)  # Any embedding is done here, and not in every thread.
+        rows = np.arange(len(self))
+        return [*in_batches(lambda some: work(self.rows(rows[some])), len(self))]
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Lets policies that share a part, such as a search for neighbours, share its work."""

@@ -4,19 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from math import log
 from typing import Any
 from zlib import crc32
 
 import numpy as np
 
 from routeaudit.arrays import Floats
-from routeaudit.config.routing import MINILM, TFIDF
+from routeaudit.config.routing import MINILM, QUICK_MINILM, TFIDF
 from routeaudit.errors import InputError, suggest
 from routeaudit.files import Json
+from routeaudit.policy.batches import in_batches
 
 BUCKETS = 1024
 BATCH = 8
+# MiniLM was trained on texts of up to this length.
+QUICK_TOKENS = 128
+_MINILM_FILES = {MINILM: "onnx/model.onnx", QUICK_MINILM: "onnx/model_quantized.onnx"}
 _WORD = re.compile(r"\w+|[^\w\s]")
 
 
@@ -25,7 +28,12 @@ def embed(texts: Sequence[str], embedder: str) -> Floats:
         return _hashed_words(texts)
     from tqdm import tqdm
 
-    vectors = _fastembed(embedder).embed(texts, BATCH)
+    model = _fastembed(embedder)
+    if embedder == QUICK_MINILM:
+        # One text at a time: in 8 bits, a batch's texts would change each other's rounding.
+        vectors = in_batches(lambda one: next(model.embed(texts[one])), len(texts), size=1)
+    else:
+        vectors = model.embed(texts, BATCH)
     quiet = len(texts) <= BATCH or None
     return np.array([*tqdm(vectors, "embedding", len(texts), False, disable=quiet)], np.float32)
 
@@ -53,9 +61,11 @@ def _hashed_words(texts: Sequence[str]) -> Floats:
     """Of words and signs. Many share a bucket, so no vocabulary is kept or can be read back."""
     vectors = np.zeros((len(texts), BUCKETS), np.float32)
     for vector, text in zip(vectors, texts, strict=True):
-        for word, times in Counter(_WORD.findall(text.lower())).items():
-            sign, bucket = divmod(crc32(word.encode(errors="replace")) % (2 * BUCKETS), BUCKETS)
-            vector[bucket] += (1 - 2 * sign) * (1 + log(times))
+        counts = Counter(_WORD.findall(text.lower()))
+        hashes = np.array([crc32(word.encode("utf-8", "replace")) for word in counts], np.int64)
+        sign, bucket = np.divmod(hashes % (2 * BUCKETS), BUCKETS)
+        weights = (1 - 2 * sign) * (1 + np.log([*counts.values()]))
+        np.add.at(vector, bucket, weights.astype(np.float32))
     return vectors
 
 
@@ -65,15 +75,18 @@ def _fastembed(model: str) -> Any:
     from fastembed.common.model_description import ModelSource, PoolingType
 
     known = [entry["model"] for entry in TextEmbedding.list_supported_models()]
-    if model == MINILM and model not in known:
+    if model in _MINILM_FILES and model not in known:
         TextEmbedding.add_custom_model(
-            MINILM, PoolingType.MEAN, True, ModelSource(hf=MINILM), 384, "onnx/model.onnx"
+            model, PoolingType.MEAN, True, ModelSource(hf=MINILM), 384, _MINILM_FILES[model]
         )
     elif model.lower() not in map(str.lower, known):
-        remedy = suggest(model, [*known, MINILM, TFIDF])
+        remedy = suggest(model, [*known, *_MINILM_FILES, TFIDF])
         raise InputError("routing.embedder", f"fastembed has no model '{model}'", remedy)
     try:
-        return TextEmbedding(model)
+        loaded: Any = TextEmbedding(model, threads=1 if model == QUICK_MINILM else None)
     except (OSError, ValueError):
         remedy = "Check the network, or set `embedder: tfidf`, which needs no download."
         raise InputError("routing.embedder", f"'{model}' can't be downloaded", remedy) from None
+    if model == QUICK_MINILM:
+        loaded.model.tokenizer.enable_truncation(QUICK_TOKENS)
+    return loaded

@@ -7,9 +7,10 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from routeaudit.arrays import Floats
 from routeaudit.config.base import Settings
+from routeaudit.config.routing import TFIDF
 from routeaudit.errors import InputError
 from routeaudit.policy.neighbours import Neighbours, Votes
-from routeaudit.policy.stored_array import StoredArray
+from routeaudit.policy.stored_array import SparseArray, StoredArray
 from routeaudit.policy.tasks import Strings, Tasks
 from routeaudit.policy.text import rarity, unit_length
 
@@ -25,13 +26,18 @@ class TextIndex(Settings):
     @classmethod
     def fit(cls, tasks: Tasks, embedder: str, k: int) -> Self:
         weights = rarity(vectors := tasks.vectors(embedder))
-        stored = StoredArray(unit_length(vectors * weights))
+        stored = (SparseArray if embedder == TFIDF else StoredArray)(unit_length(vectors * weights))
         return cls(embedder=embedder, k=k, weights=StoredArray(weights), vectors=stored)
 
     def nearest(self, tasks: Tasks) -> Neighbours:
         def find() -> Neighbours:
-            weighted = tasks.vectors(self.embedder) * self.weights.values.astype(float)
-            return Neighbours.find(unit_length(weighted), self.vectors.values, self.k)
+            training = self.vectors.values.astype(float)
+
+            def among(some: Tasks) -> Neighbours:
+                weighted = unit_length(some.vectors(self.embedder) * self.weights.precise)
+                return Neighbours.find(weighted, training, self.k)
+
+            return Neighbours.joined(tasks.by_batch(self.embedder, among))
 
         return tasks.once(self, find)
 
@@ -43,10 +49,8 @@ class TextVoters(Settings):
     """As (training task, model). NaN is not measured."""
 
     def fits(self, models: int) -> bool:
-        vectors, weights = self.index.vectors.values, self.index.weights.values
-        return self.outcomes.values.shape == (len(vectors), models) and (
-            vectors.shape[1:] == weights.shape
-        )
+        shape = self.index.vectors.shape
+        return self.outcomes.shape == (shape[0], models) and shape[1:] == self.index.weights.shape
 
     def vote(self, tasks: Tasks) -> Votes:
         return self.index.nearest(tasks).vote(self.outcomes.values)

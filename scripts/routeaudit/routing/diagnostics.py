@@ -45,7 +45,7 @@ def _sample(rows: Ints, evidence: Evidence) -> tuple[Ints, Floats]:
     if len(rows) < MIN_TASKS:
         raise Unavailable(f"needs {MIN_TASKS} tasks on which the models are all measured")
     rows = np.sort(np.random.default_rng(evidence.seed).permutation(rows)[:MAX_TASKS])
-    return rows, weighted(evidence.features.tasks.vectors(evidence.settings.embedder)[rows])
+    return rows, weighted(evidence.features.tasks.rows(rows).vectors(evidence.settings.embedder))
 
 
 def _text(evidence: Evidence) -> TextChecks:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
+from scipy.sparse import csr_array, vstack
 
 from routeaudit.arrays import Floats
 from routeaudit.policy.text import embed, rarity, unit_length
@@ -11,11 +12,13 @@ from routeaudit.results.diagnostics import Control
 from routeaudit.routing.control import run_control
 from routeaudit.routing.features import described, in_order
 
+BATCH = 2048
+
 
 @dataclass(frozen=True)
 class Embeddings:
-    vectors: Floats
-    """In the order of the tasks' ids."""
+    vectors: csr_array
+    """In the order of the tasks' ids. Hashed words are mostly zeros."""
     control: Control
 
 
@@ -34,8 +37,9 @@ def embed_study(
     def vectors(rows: pl.DataFrame) -> Floats:
         return embed(rows["text"].to_list(), embedder)
 
+    batches = [csr_array(vectors(rows)) for rows in table.iter_slices(BATCH)]
     return Embeddings(
-        vectors(table), run_control(lambda rows: weighted(vectors(rows)), table, seed)
+        csr_array(vstack(batches)), run_control(lambda rows: weighted(vectors(rows)), table, seed)
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from routeaudit.arrays import Floats, Ints
 from routeaudit.config.registry import Registry
@@ -57,7 +58,7 @@ class Evidence:
         settings: Routing,
         seed: int,
         tasks: pl.DataFrame | None = None,
-        vectors: Floats | None = None,
+        vectors: Floats | csr_array | None = None,
     ) -> "Evidence":
         """`vectors` are those of the tasks' text, in the order of their ids, if already known."""
         given = cells, summary

@@ -1,10 +1,12 @@
 """What is known about each task before any model tries it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from routeaudit.arrays import Floats, Ints
 from routeaudit.policy.tasks import OF_THE_TASK, Tasks
@@ -45,7 +47,7 @@ class Features:
         ids: list[str],
         table: pl.DataFrame,
         cells: pl.DataFrame,
-        embeddings: dict[str, Floats],
+        embeddings: Mapping[str, Floats | csr_array],
         seed: int,
     ) -> "Features":
         unmatched = len(table) > 0 and not table["task"].is_in(ids).any()

@@ -95,6 +95,8 @@ def describe_arms(pool: Pool, everywhere: Bootstrap) -> list[ArmRow]:
 
 def replicate_agreement(cells: pl.DataFrame) -> Replicates | None:
     """How often a rerun of a cell gives the first run's result."""
+    if not cells["replicate"].max():
+        return None
     first = cells.filter(pl.col("replicate") == 0).select("task", "model", "arm", first=QUALITY)
     reruns = cells.filter(pl.col("replicate") > 0).join(first, on=["task", "model", "arm"])
     if reruns.is_empty():

@@ -74,7 +74,7 @@ def _require_embeddings(study: Study) -> None:
     routing = study.routing
     has_text = "routing" in study.parts and (study.tasks or study.collect)
     if has_text and routing.reads_text and routing.embedder != TFIDF:
-        vectors = study.results / "tables" / "vectors.npy"
+        vectors = study.results / "tables" / "vectors.npz"
         if not vectors.exists():
             raise InputError(EMBEDDINGS, "the tasks aren't embedded yet", _BUILD_FIRST)
 

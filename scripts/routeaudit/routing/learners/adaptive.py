@@ -31,7 +31,7 @@ def fit_adaptive(training: Training) -> list[Family]:
     tasks = len((sample := sample_of(training)).rows)
     # Few tasks can't tell many models apart: five at 300 tasks, and seven from 1,000.
     shortlist = Shortlist.of(sample, int(np.clip(np.log2(tasks) - 2.5, 3, MOST_MODELS)))
-    count = len(shortlist.steps)
+    count = len(steps := shortlist.steps)
     prior_model, priors = fit_priors(training, shortlist)
     attempt_model, scored = fit_attempts(shortlist, priors)
     longest = min(MOST_ATTEMPTS, count)
@@ -50,7 +50,7 @@ def fit_adaptive(training: Training) -> list[Family]:
 
     def at(position: float) -> Policy:
         router = AdaptiveRouter(
-            models=shortlist.steps,
+            models=steps,
             answers=LATEST if matrix.has_answers else None,
             reads_length=reads_length,
             signals=matrix.signal_names,

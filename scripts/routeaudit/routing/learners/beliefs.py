@@ -23,7 +23,7 @@ from routeaudit.policy.signals import ANSWER
 from routeaudit.policy.stored_array import StoredArray
 from routeaudit.routing.evidence import Training
 from routeaudit.routing.learners.shortlist import Shortlist
-from routeaudit.routing.learners.text import left_out, regress, text_space
+from routeaudit.routing.learners.text import left_out, regress, text_features
 
 # An answer has an effect of its own if it recurs this often. The effect is shrunk as if this many
 # more attempts had shown none.
@@ -42,7 +42,7 @@ def fit_priors(training: Training, shortlist: Shortlist) -> tuple[PriorModel, Pr
         means = StoredArray(outcomes.mean(axis=0, keepdims=True))
         alike = means.precise.repeat(len(outcomes), axis=0)
         return PriorModel(regression=Regression(coefficients=means)), Priors.of(alike)
-    space, features = training.once(text_space)
+    space, features = text_features(training)
     regression = regress(features, outcomes)
     predictions = left_out(regression, features, outcomes)
     return PriorModel(space=space, regression=regression), Priors.of(predictions)
@@ -54,8 +54,9 @@ def fit_attempts(shortlist: Shortlist, priors: Priors) -> tuple[AttemptModel, Sc
     measures = measures_of(shortlist.signals)
     centres = _known_mean(measures)
     scales = np.sqrt(_known_mean((measures - centres[..., None]) ** 2)).clip(1e-6)
-    by_task = [np.unique(given[~np.isnan(given)]) for given in answers.T]
-    hashes, tasks = np.unique(np.concatenate(by_task), return_counts=True)
+    in_order = np.sort(answers, axis=0)
+    once_a_task = in_order[np.diff(in_order, axis=0, prepend=-np.inf) > 0]
+    hashes, tasks = np.unique(once_a_task, return_counts=True)
     commonest = np.argsort(-tasks, kind="stable")[: min((tasks >= RECURRING).sum(), MOST_ANSWERS)]
     unfitted = StoredArray([])
     model = AttemptModel(

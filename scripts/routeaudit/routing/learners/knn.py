@@ -24,7 +24,7 @@ def _indexed(training: Training) -> tuple[TextIndex, Floats]:
     """The index, and its tasks' outcomes."""
     features, settings = training.evidence.features, training.evidence.settings
     features.require("text")
-    sample = training.at_most(MAX_STORED // features.tasks.vectors(settings.embedder).shape[1])
+    sample = training.at_most(MAX_STORED // features.tasks.dimensions(settings.embedder))
     return TextIndex.fit(sample.tasks, settings.embedder, settings.k), sample.matrix.passed
 
 

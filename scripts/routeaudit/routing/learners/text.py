@@ -25,15 +25,19 @@ PENALTY = 30
 NEIGHBOURS = 3.4
 
 
-def text_space(training: Training) -> tuple[TextSpace, Floats]:
-    """The space, and its features for the training sample."""
+def _text_space(training: Training) -> TextSpace:
     training.evidence.features.require("text")
     embedder, tasks = training.evidence.settings.embedder, sample_of(training).tasks
     weights = rarity(vectors := tasks.vectors(embedder))
     directions = min(DIRECTIONS, *vectors.shape)
     axes = randomized_svd(unit_length(vectors * weights), directions, n_iter=2, random_state=0)[2]
-    space = TextSpace(embedder=embedder, basis=StoredArray((axes * weights).T))
-    return space, space.features(tasks)
+    return TextSpace(embedder=embedder, basis=StoredArray((axes * weights).T))
+
+
+def text_features(training: Training) -> tuple[TextSpace, Floats]:
+    """The space, and its features for the training sample. Those are too large to keep."""
+    space = training.once(_text_space)
+    return space, np.vstack(sample_of(training).tasks.by_batch(space.embedder, space.features))
 
 
 def regress(features: Floats, outcomes: Floats) -> Regression:
@@ -55,7 +59,7 @@ def left_out(regression: Regression, features: Floats, outcomes: Floats) -> Floa
 
 def fit_text_routers(training: Training) -> list[Family]:
     """By neighbours, by clusters, by regression, and by the mean of the three."""
-    space, features = training.once(text_space)
+    space, features = text_features(training)
     pool, matrix = training.evidence.pool, sample_of(training).matrix
     models = sorted(pool.scored, key=matrix.models.__getitem__)
     usual = matrix.cost[:, models].mean(axis=0)

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array, save_npz
 
 from routeaudit.arrays import Floats
 from routeaudit.config.routing import EMBEDDINGS, TFIDF
 from routeaudit.files import digest, write_json
 from routeaudit.policy.text import embed
 from routeaudit.routing.embeddings import embed_study
-
-_KEPT_EVERY = 2048
 
 
 def embed_tasks(
@@ -24,11 +23,12 @@ def embed_tasks(
     cells = pl.read_parquet(outcomes, columns=["task", "text", "group", "segment"])
     through = embed if embedder == TFIDF else _cached
     found = embed_study(cells, pl.read_parquet(tasks), embedder, seed, through)
-    np.save(vectors, found.vectors if found else np.empty(0))
+    save_npz(vectors, found.vectors if found else csr_array((0, 0)), compressed=False)
     write_json(control, found and found.control)
 
 
 def _cached(texts: Sequence[str], model: str) -> Floats:
+    """Each batch is kept as it comes, so that an interrupted run loses little."""
     keys = [digest([model, text]) for text in texts]
     EMBEDDINGS.parent.mkdir(exist_ok=True)
     with closing(sqlite3.connect(EMBEDDINGS, timeout=60)) as cache, cache:
@@ -38,12 +38,8 @@ def _cached(texts: Sequence[str], model: str) -> Floats:
             for key in keys
             for (blob,) in cache.execute("SELECT vector FROM vectors WHERE key = ?", [key])
         }
-        new = [*{k: text for k, text in zip(keys, texts, strict=True) if k not in stored}.items()]
-        # Kept as it goes, so that an interrupted run loses little.
-        for start in range(0, len(new), _KEPT_EVERY):
-            batch = dict(new[start : start + _KEPT_EVERY])
-            rows = [*zip(batch, map(bytes, embed([*batch.values()], model)), strict=True)]
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in stored}:
+            rows = [*zip(new, map(bytes, embed([*new.values()], model)), strict=True)]
             cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
-            cache.commit()
             stored |= rows
     return np.array([np.frombuffer(stored[key], np.float32) for key in keys])

@@ -1,0 +1,25 @@
+"""Work on many tasks in batches, so that memory doesn't grow with them and no core is idle."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+T = TypeVar("T")
+# Each thread holds a batch's worth of memory.
+MOST_THREADS = 4
+
+
+def in_batches(work: Callable[[slice], T], tasks: int, size: int = 640) -> Iterator[T]:
+    """In order. The batches don't depend on the number of cores, so neither do the results."""
+    if (count := -(-tasks // size)) <= 1:
+        yield work(slice(None))
+        return
+    edges = [tasks * number // count for number in range(count + 1)]
+    with ThreadPoolExecutor(min(_cores(), MOST_THREADS)) as pool:
+        yield from pool.map(work, (slice(*ends) for ends in pairwise(edges)))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
