@@ -295,7 +295,8 @@ def coding(scale: int) -> None:
         fields = {"instance_id": f"task-{number}", "repo": f"repo-{number % 12}"}
         challenge = toy.model_copy(update=fields | {"PASS_TO_PASS": tests})
         challenge.save(Path("specs"))
-        rows.append(challenge.model_dump(exclude={"files", "assets"}) | {"eval_script": "true"})
+        row = challenge.model_dump(exclude={"files", "assets"}) | {"eval_script": "true"}
+        rows.append({name: value for name, value in row.items() if value != {}})
     pl.DataFrame(rows).write_parquet("rows.parquet")
     settings = bundled("toy")
     settings["collect"] |= {"challenges": "specs", "ledger": "empty"}

@@ -1,7 +1,6 @@
 """Doubly robust estimates from a random audit: AIPW, with the prediction weighted as in PPI++."""
 
 import numpy as np
-from sklearn.linear_model import Ridge
 
 from routeaudit.arrays import Floats
 from routeaudit.stats.folds import random_folds
@@ -47,6 +46,8 @@ def pseudo_outcomes(values: Floats, probability: Floats, covariates: Floats, see
 
 def _ridge(features: Floats, target: Floats, weight: Floats, new: Floats) -> tuple[float, Floats]:
     """The weighted mean, and each new unit's predicted distance from it."""
+    from sklearn.linear_model import Ridge  # Slow to import, and only an audit needs it.
+
     weight = weight * weight.sum() / (weight**2).sum()
     level = float(np.average(target, weights=weight))
     if not features.shape[1]:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from routeaudit.arrays import Floats
 from routeaudit.policy.beliefs import (
@@ -106,6 +105,8 @@ def fit_comparisons(scored: Scored, quality: Floats, size: int) -> Floats:
 
 def _logistic(features: Floats, quality: Floats, penalty: float = ALONE_PENALTY) -> Floats:
     """Ridge-penalised. A score counts as part of a pass and part of a fail."""
+    from sklearn.linear_model import LogisticRegression  # Slow to import, and seldom needed.
+
     used, weights = features.any(axis=0), np.zeros(features.shape[1])
     # A blank row of each class lets it fit a model that always passes.
     rows = np.vstack([features[:, used], np.zeros(used.sum())])

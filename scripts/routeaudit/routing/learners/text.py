@@ -1,13 +1,12 @@
-"""`text_router`: predictors of each model's quality and cost, fitted on the tasks' text."""
+"""`text_router`: predictors of each model's quality and cost, fitted on the tasks' text.
+
+scikit-learn is imported where it is used: that takes a second, which a study without text saves.
+"""
 
 import warnings
 from functools import partial
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import Ridge
-from sklearn.utils.extmath import randomized_svd
 
 from routeaudit.arrays import Floats
 from routeaudit.policy import Policy
@@ -27,6 +26,8 @@ NEIGHBOURS = 3.4
 
 def _text_space(training: Training) -> TextSpace:
     training.evidence.features.require("text")
+    from sklearn.utils.extmath import randomized_svd
+
     embedder, tasks = training.evidence.settings.embedder, sample_of(training).tasks
     weights = rarity(vectors := tasks.vectors(embedder))
     directions = min(DIRECTIONS, *vectors.shape)
@@ -42,6 +43,8 @@ def text_features(training: Training) -> tuple[TextSpace, Floats]:
 
 def regress(features: Floats, outcomes: Floats) -> Regression:
     """The last feature is the constant."""
+    from sklearn.linear_model import Ridge
+
     ridge = Ridge(PENALTY).fit(features[:, :-1], outcomes)
     return Regression(coefficients=StoredArray(np.vstack([ridge.coef_.T, ridge.intercept_])))
 
@@ -91,6 +94,9 @@ def fit_text_routers(training: Training) -> list[Family]:
 
 
 def _clusters(points: Floats, outcomes: Floats, size: int) -> Nearest:
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Repeated texts.
         search = KMeans(max(len(points) // size, 1), n_init=1, max_iter=20, random_state=0)
         cluster = search.fit_predict(points)
