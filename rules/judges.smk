@@ -4,7 +4,7 @@ from routeaudit.collect.requirements import require_live
 from routeaudit.ledger.kinds import VERDICT
 from routeaudit.ledger.store import Ledger
 
-JUDGES = study.judges.following(study.deliberate or study.collect)
+JUDGES = study.paying_stages[-1]
 VERDICTS_STATE = wire.ledger_state("judges", lambda: Ledger(JUDGES.ledger).paths(VERDICT))
 UNDECIDED = RESULTS / "tables/undecided.parquet"
 

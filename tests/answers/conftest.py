@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from routeaudit.collect.deliberation.experiment import Experiment
+from routeaudit.collect.deliberation.experiment import DeliberationExperiment
 from routeaudit.config.registry import Price
 from routeaudit.llm.scripted import Answer, ScriptedServer
 from routeaudit.workflow.jobs.buy_runs import buy_runs
@@ -50,9 +50,9 @@ class Bench:
         }
         given = {"registry": self.registry, "answer_format": "auto", "seed": 0}
         given["settings"] = defaults | settings
-        buy_runs(Experiment(**given), "study", self.folder / "state")
+        buy_runs(DeliberationExperiment(**given), "study", self.folder / "state")
         traces, remarks = self.folder / "traces.jsonl", self.folder / "remarks.json"
-        write_traces(Experiment(**given), "study", traces, remarks)
+        write_traces(DeliberationExperiment(**given), "study", traces, remarks)
         self.remarks = " ".join(json.loads(remarks.read_text()))
         lines = map(json.loads, traces.read_text().splitlines())
         return {(trace["problem"], trace.get("arm", "argmax")): trace for trace in lines}

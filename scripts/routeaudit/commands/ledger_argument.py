@@ -30,8 +30,7 @@ def open_ledger(source: Path) -> tuple[Ledger, "Study | None"]:
     ledger, study = Ledger(source), None
     if not source.is_dir() and source != Spending().ledger:
         study = Study.load(study_file_of(source))
-        stages = [settings for _, settings in study if isinstance(settings, Spending)]
-        ledger = Ledger((stages or [Spending()])[0].ledger)
+        ledger = Ledger([*study.paying_stages, Spending()][0].ledger)
     if not (ledger.journals() or ledger.paths() or ledger.tapes()):
         remedy = "Name the study or its ledger, in the folder where it ran with --live."
         raise InputError(ledger.root, "there is no ledger here", remedy)

@@ -17,6 +17,7 @@ from routeaudit.config.registry import Registry
 from routeaudit.config.repricing import Repricing
 from routeaudit.config.routing import Routing
 from routeaudit.config.source import Sources
+from routeaudit.config.spending import Spending
 from routeaudit.config.stamp import Stamp
 from routeaudit.words import listing
 
@@ -106,6 +107,12 @@ class Study(Settings):
     @property
     def challenges(self) -> Path | None:
         return self.collect.challenges if self.collect else None
+
+    @property
+    def paying_stages(self) -> list[Spending]:
+        """Judges come last, with the spending settings that they take from another stage."""
+        judges = self.judges and self.judges.following(self.deliberate or self.collect)
+        return [stage for stage in (self.collect, self.deliberate, judges) if stage]
 
     @property
     def _evidence(self) -> dict[Part, object]:

@@ -114,6 +114,11 @@ class Amounts:
     solved: str
 
 
+def level_for_all(backtests: Backtests) -> float:
+    """At which a strategy passes once a check is described, and all are corrected for together."""
+    return Candidates(backtests, backtests.deployable, []).strictest_level
+
+
 def _complexity(name: str) -> int:
     kinds = [name in (CHEAPEST, FRONTIER), name.startswith(SINGLE), name in FIXED]
     return [*kinds, name.startswith(SAVED), True].index(True)

@@ -19,7 +19,7 @@ from routeaudit.results.routing import (
 )
 from routeaudit.routing import models, notes
 from routeaudit.routing.backtest import Backtests
-from routeaudit.routing.candidates import Candidates
+from routeaudit.routing.candidates import level_for_all
 from routeaudit.routing.check import measure_check
 from routeaudit.routing.confirmation import confirmed, figures_of
 from routeaudit.routing.evidence import Evidence
@@ -80,7 +80,7 @@ def study_routing(
         live_plan=live_plan(said.verdict.strategy, backtests),
         saving=saving_of(said.verdict.strategy, backtests, rows),
         same_play=backtests.same_play,
-        strictest_level=Candidates(backtests, backtests.deployable, []).strictest_level,
+        strictest_level=level_for_all(backtests),
         simulated=summary.simulated,
         tasks=int(pool.shared.sum()),
         all_tasks=len(pool.matrix),

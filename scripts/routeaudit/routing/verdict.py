@@ -24,7 +24,7 @@ from routeaudit.results.routing import (
 )
 from routeaudit.results.verdict import Status, margin_words
 from routeaudit.routing.backtest import Backtest
-from routeaudit.routing.candidates import Candidates
+from routeaudit.routing.candidates import Candidates, level_for_all
 from routeaudit.routing.check import accepts
 from routeaudit.routing.latency import too_slow
 from routeaudit.routing.notes import missed_aim, taken_as_free, why_costs_are_in_doubt
@@ -168,8 +168,7 @@ def _proven_false_accept(row: Backtest, candidates: Candidates) -> float:
     """The highest false-accept rate, in whole percent, at which a cascade still passes the test."""
     backtests, matrix, margin = candidates.backtests, candidates.pool.matrix, candidates.margin
     false_reject = backtests.evidence.check.rates.false_reject
-    # Once the check is described, cascades and the rest are corrected for together.
-    level = Candidates(backtests, backtests.deployable, []).strictest_level
+    level = level_for_all(backtests)
 
     def fails(percent: int) -> bool:
         replayed = replace(row, accepted=accepts(matrix.graded, percent / 100, false_reject))
@@ -365,7 +364,7 @@ def _rates_open(row: Backtest, candidates: Candidates) -> Verdict:
 
 def _rivals_unmeasured(candidates: Candidates) -> Verdict | None:
     thin = [name for name, test in candidates.cheaper.items() if test.status != "FAIL"]
-    if not (rivals := [name.removeprefix(SINGLE) for name in [*thin, *candidates.unscored]]):
+    if not (rivals := [*map(strategy_label, [*thin, *candidates.unscored])]):
         return None
     sentence = (
         f"No verdict: nothing cheaper is shown to match {candidates.frontier_model}, but too many "

@@ -39,7 +39,8 @@ def attachments(study: Study, study_file: Path, sources: Iterable[Source]) -> li
     _require_embeddings(study)
     _require_stamps(study)
     files = [file for path in paths for file in files_under(path)]
-    files += [file for root in _ledgers(study) for file in Ledger(packable(root)).files()]
+    ledgers = sorted({stage.ledger.expanduser() for stage in study.paying_stages})
+    files += [file for root in ledgers for file in Ledger(packable(root)).files()]
     _refuse_secrets(study, files)
     return files + _workflow()
 
@@ -50,12 +51,6 @@ def packable(path: Path) -> Path:
         remedy = "Copy or link it into the working folder, and name it by a relative path."
         raise InputError(path, "an archive can't hold what lies outside the working folder", remedy)
     return path
-
-
-def _ledgers(study: Study) -> list[Path]:
-    judges = study.judges and study.judges.following(study.deliberate or study.collect)
-    stages = study.collect, study.deliberate, judges
-    return sorted({stage.ledger.expanduser() for stage in stages if stage})
 
 
 def _refuse_a_variation() -> None:

@@ -32,9 +32,7 @@ def refuse_a_second_budget(study: Study, file: Path) -> None:
     if not any(provider.base_url for provider in study.known_models.providers.values()):
         return  # The dollars are pretend.
     notes, file = user_state_path("routeaudit") / "budgets", file.resolve()
-    judges = study.judges and study.judges.following(study.deliberate or study.collect)
-    stages = [stage for stage in (study.collect, study.deliberate, judges) if stage]
-    for stage in stages:
+    for stage in (stages := study.paying_stages):
         ledger = Ledger(stage.ledger)
         if not ledger.journal(study.study).exists():
             known = _read(notes)

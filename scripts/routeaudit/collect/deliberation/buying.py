@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from routeaudit.collect import preflight
 from routeaudit.collect.client import Client
 from routeaudit.collect.deliberation import prompts
-from routeaudit.collect.deliberation.experiment import Experiment, Trial
+from routeaudit.collect.deliberation.experiment import DeliberationExperiment, Trial
 from routeaudit.collect.deliberation.protocol import Conversation
 from routeaudit.collect.loop import BuyingLoop, Task
 from routeaudit.files import digest
@@ -17,7 +17,7 @@ from routeaudit.llm.faults import BudgetStop
 @dataclass(frozen=True)
 class TrialTask(Task):
     client: Client
-    experiment: Experiment
+    experiment: DeliberationExperiment
     trial: Trial
 
     @property
@@ -36,7 +36,7 @@ class TrialTask(Task):
                     ledger.put(DELIBERATION, run.identity, conversation.record() | bought)
 
 
-def buy_trials(experiment: Experiment, client: Client) -> None:
+def buy_trials(experiment: DeliberationExperiment, client: Client) -> None:
     settings = experiment.settings
     offers = {offer.name: offer for pool in experiment.pools.values() for offer in pool}
     fields = prompts.schema_fields(prompts.POLL) if settings.json_schema else {}

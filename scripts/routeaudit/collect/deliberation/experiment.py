@@ -45,7 +45,7 @@ class Trial:
         return {"problem": self.problem.id, "text": self.problem.text, "pool": pool}
 
 
-class Experiment(BaseModel, frozen=True):
+class DeliberationExperiment(BaseModel, frozen=True):
     settings: Deliberate
     registry: Registry
     answer_format: AnswerFormat

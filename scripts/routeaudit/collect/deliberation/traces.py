@@ -3,7 +3,7 @@
 import msgspec
 
 from routeaudit.collect.deliberation import protocol
-from routeaudit.collect.deliberation.experiment import Experiment, Trial
+from routeaudit.collect.deliberation.experiment import DeliberationExperiment, Trial
 from routeaudit.collect.shortfall import shortfall
 from routeaudit.config.deliberate import Arm
 from routeaudit.files import Json
@@ -12,7 +12,7 @@ from routeaudit.tables.traces import Trace
 from routeaudit.words import count
 
 
-def traces_of(experiment: Experiment, study: str) -> tuple[list[Trace], list[str]]:
+def traces_of(experiment: DeliberationExperiment, study: str) -> tuple[list[Trace], list[str]]:
     """The traces that the ledger has, and remarks on them."""
     traces, ledger = [], experiment.ledger
     wanted = full = cut = 0
@@ -34,7 +34,7 @@ def traces_of(experiment: Experiment, study: str) -> tuple[list[Trace], list[str
     return traces, said
 
 
-def _trace(experiment: Experiment, trial: Trial, arm: Arm, measured: Json) -> Trace:
+def _trace(experiment: DeliberationExperiment, trial: Trial, arm: Arm, measured: Json) -> Trace:
     problem = trial.problem
     fields = {
         name: getattr(problem, name)
@@ -47,7 +47,7 @@ def _trace(experiment: Experiment, trial: Trial, arm: Arm, measured: Json) -> Tr
     return msgspec.convert(measured | fields, Trace)
 
 
-def _card(experiment: Experiment, trial: Trial, arm: Arm) -> Json:
+def _card(experiment: DeliberationExperiment, trial: Trial, arm: Arm) -> Json:
     temperatures = [str(offer.request.get("temperature", "default")) for offer in trial.pool]
     return {
         "agents": ", ".join(offer.name for offer in trial.pool),
