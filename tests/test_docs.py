@@ -1,11 +1,14 @@
-"""The manual's links lead somewhere, and its commands that need no key work as written."""
+"""The manual's links lead somewhere, its settings exist, and its commands work as written."""
 
 import re
 import shlex
 
 import pytest
+import yaml
+from pydantic import ValidationError
 
 from matrices import CHECKOUT, cells_of
+from routeaudit.config.study import Study
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "config/README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 
@@ -15,7 +18,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, CHECKOUT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
@@ -26,6 +29,17 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[2:] if f"docs/{page.name}" not in readme] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_of_study_files_have_only_real_settings(page):
+    blocks = re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
+    for example in map(yaml.safe_load, blocks):
+        if example.keys() & Study.model_fields.keys():
+            try:
+                Study.model_validate({"study": "example"} | example)
+            except ValidationError as refusal:  # An excerpt may lack what a whole study needs.
+                assert [e["loc"] for e in refusal.errors() if e["type"] == "extra_forbidden"] == []
 
 
 def test_the_commands_for_your_own_data(routeaudit, tmp_path):
