@@ -1,4 +1,4 @@
-"""The measurements behind docs/routing.md and docs/learned-ladder.md.
+"""The measurements behind routing and the learned ladder in docs/validation.md.
 
     PYTHONPATH=tests python benchmarks/routing_quality.py {coverage,masks,pools}
 

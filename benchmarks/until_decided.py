@@ -1,4 +1,4 @@
-"""The measurements behind docs/until-decided.md: collection replayed on the leaderboard's pool.
+"""For docs/validation.md: `until_decided`, with collection replayed on the leaderboard's pool.
 
     PYTHONPATH=tests python benchmarks/until_decided.py [LEADERBOARD]
 

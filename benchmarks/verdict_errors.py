@@ -1,4 +1,4 @@
-"""How often the verdict is wrong, and how often it decides: the tables of docs/verdict.md.
+"""How often the verdict is wrong, and how often it decides: for docs/validation.md.
 
 PYTHONPATH=tests python benchmarks/verdict_errors.py [TRIALS]
 """

@@ -1,4 +1,4 @@
-"""The strategies that need no check, on public answers: the tables of docs/without-a-check.md.
+"""The strategies that need no check, on public answers: for docs/validation.md.
 
     python benchmarks/without_a_check.py {seeds,few} FOLDER [GROUP COLUMN]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from routeaudit.results.estimate import Estimate
 
-# docs/checks.md has their sources.
+# docs/validation.md has their sources.
 PUBLIC_CHECKS = (
     "For scale, public checks accept 81% of failing attempts (a repository's regression tests), "
     "55% (the run submitted) and 31% to 51% (a problem's examples)."
