@@ -273,7 +273,7 @@ def test_the_best_model_may_share_the_lowest_price():
 def test_the_closing_summary_has_the_gate_the_rank_and_the_spend():
     passed = np.column_stack([np.arange(500) % 2, MATCHING])
     assert audited(passed, [1, 2, 5]).metrics.summary == [
-        "Kill gate, which doesn't change the verdict: PASS.",
+        "The verdict is PASS. Kill gate, which doesn't change that: PASS.",
         "Rank, strongest first, in 2 bands: m2 and m1 | m0.",
         "The runs behind this cost $4,000.",
     ]

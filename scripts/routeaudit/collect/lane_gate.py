@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from routeaudit.config.lanes import Limits, Overlay
+from routeaudit.config.lanes import Overlay, RateLimits
 from routeaudit.config.registry import Offer
 from routeaudit.files import digest
 from routeaudit.ledger.budget import POLL_SECONDS, Budget
@@ -25,7 +25,7 @@ class LaneGate:
         self._meters = {}
         for name, lane in overlay.lanes.items():
             provider = str(overlay.models[name].provider)
-            shared = overlay.accounts.get(provider, Limits())
+            shared = overlay.accounts.get(provider, RateLimits())
             self._meters[name] = Meter(self._ledger, provider, name, lane.limits, shared)
 
     @contextmanager

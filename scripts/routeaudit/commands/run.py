@@ -24,7 +24,7 @@ GATE_FAILED = 3
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("study", type=Path, help="a study file, a table of outcomes, or e.g. demo")
+    parser.add_argument("study", type=Path, help="a study file, your results or logs, or e.g. demo")
     parser.add_argument("--live", action="store_true", help="allow spending, up to the max_cost")
     parser.add_argument("--json", action="store_true", help="print the decision, and nothing else")
     parser.add_argument("--gate", action="store_true", help=f"exit {GATE_FAILED} unless it is PASS")

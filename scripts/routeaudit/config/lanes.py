@@ -28,7 +28,7 @@ class Limit(Settings):
         return f"{name} is {self.value:,} (source: {self.source}{dated})"
 
 
-class Limits(Settings):
+class RateLimits(Settings):
     """An unset limit is unknown."""
 
     requests_per_minute: Limit | None = None
@@ -54,11 +54,11 @@ class FreeTier(Provider):
     """Patterns of the ids that the free tier covers."""
     free_on_my_plan: bool = False
     """Your plan waives the listed price of those models. If not, they must be listed at $0."""
-    account_limits: Limits = Limits()
+    account_limits: RateLimits = RateLimits()
     """Shared by all of the provider's lanes."""
-    limits: Limits = Limits()
+    limits: RateLimits = RateLimits()
     """For each lane on its own."""
-    model_limits: dict[str, Limits] = {}
+    model_limits: dict[str, RateLimits] = {}
     """By model id, where they differ from `limits`."""
 
 
@@ -101,7 +101,7 @@ class Lanes(Settings):
             base_url="https://openrouter.ai/api/v1",
             api_key_env="OPENROUTER_API_KEY",
             models=["*:free"],
-            account_limits=Limits(
+            account_limits=RateLimits(
                 requests_per_minute=_openrouter_limit(20), requests_per_day=_openrouter_limit(50)
             ),
         )
@@ -126,7 +126,7 @@ class Lane(Settings):
     """Where it was found."""
     entitlement: Entitlement
     """Who says that it is free. What it was seen to bill is for the ledger to say."""
-    limits: Limits = Limits()
+    limits: RateLimits = RateLimits()
     """Its own, beside those of its account."""
     tools_listed: bool = False
     """Whether the catalogue says that it calls tools."""
@@ -149,7 +149,7 @@ class Overlay(Registry):
     """The version of this file's format."""
     scanned: date | None = None
     """The date of the scan that was applied last."""
-    accounts: dict[str, Limits] = {}
+    accounts: dict[str, RateLimits] = {}
     """By provider, the limits that all of its lanes share."""
     lanes: dict[str, Lane] = {}
     """By the names in `models`."""
@@ -201,6 +201,6 @@ class Overlay(Registry):
         return next(broken, None)
 
     def _on_tokens(self, lane: str) -> list[tuple[str, Limit]]:
-        shared = self.accounts.get(str(self.models[lane].provider), Limits())
+        shared = self.accounts.get(str(self.models[lane].provider), RateLimits())
         limits = [*self.lanes[lane].limits.known.items(), *shared.known.items()]
         return [(name, limit) for name, limit in limits if "tokens" in name]

@@ -47,7 +47,7 @@ class Study(Settings):
     repricing: Repricing | None = None
     """What each strategy would cost at today's prices."""
     trajectories: Sources = []
-    """Folders of mini-swe-agent runs, or tables of steps."""
+    """Folders of mini-swe-agent runs, Harbor jobs, ATIF trajectories, or tables of steps."""
     escalation: Escalation = Escalation()
     traces: Sources = []
     """Deliberation traces, or flat tables of candidates."""

@@ -11,7 +11,7 @@ from routeaudit.config.lanes import (
     FreeTier,
     Lanes,
     Limit,
-    Limits,
+    RateLimits,
     Workload,
 )
 from routeaudit.config.registry import Price
@@ -43,17 +43,17 @@ class Candidate:
         return "declaration" if self.tier.free_on_my_plan else None
 
     @property
-    def limits(self) -> Limits:
+    def limits(self) -> RateLimits:
         """Its own, the narrowest declaration first. No request can exceed the model's context."""
         known = {}
         if self.tier:
-            own = self.tier.model_limits.get(self.listing.id, Limits())
+            own = self.tier.model_limits.get(self.listing.id, RateLimits())
             known = self.tier.limits.known | own.known
         context, declared = self.listing.context, known.get("request_tokens")
         if context and not (declared and declared.value <= context):
             source = f"the context in the catalogue {self.listing.catalogue}"
             known["request_tokens"] = Limit(value=context, source=source)
-        return Limits(**known)
+        return RateLimits(**known)
 
     @property
     def refusal(self) -> str | None:
@@ -78,7 +78,7 @@ class Candidate:
         """To collect the workload, a request at a time, with the account to itself."""
         work = self.workload
         unhindered = work.tasks * work.requests_per_task * work.seconds_per_request
-        shared = self.tier.account_limits if self.tier else Limits()
+        shared = self.tier.account_limits if self.tier else RateLimits()
         return max(unhindered, _seconds_under(self.limits, work), _seconds_under(shared, work))
 
     @property
@@ -116,7 +116,7 @@ def seconds_for_all(lanes: list[Candidate], tiers: Mapping[str, FreeTier]) -> fl
     return max([*shared, *(lane.seconds for lane in lanes)], default=0)
 
 
-def _seconds_under(limits: Limits, work: Workload) -> float:
+def _seconds_under(limits: RateLimits, work: Workload) -> float:
     requests = work.tasks * work.requests_per_task
     tokens = requests * (work.input_tokens + work.output_tokens)
     windows = [

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
-from routeaudit.config.lanes import DAY, MINUTE, Limit, Limits
+from routeaudit.config.lanes import DAY, MINUTE, Limit, RateLimits
 from routeaudit.ledger.budget import new_id
 from routeaudit.ledger.lines import JsonLines, typed
 from routeaudit.ledger.locks import holding
@@ -36,7 +36,9 @@ class Use:
 class Meter:
     """For one lane. Its caller holds the lane, so that none of the lane's calls is in flight."""
 
-    def __init__(self, ledger: Ledger, provider: str, lane: str, own: Limits, shared: Limits):
+    def __init__(
+        self, ledger: Ledger, provider: str, lane: str, own: RateLimits, shared: RateLimits
+    ):
         self._ledger, self._lane, self._own, self._shared = ledger, lane, own, shared
         self._lines = JsonLines(ledger.meter(provider))
         self._calls: dict[str, Use] = {}

@@ -31,4 +31,4 @@ def closing_summary(
 def _gate(gate: StrategyGate) -> str:
     worse = [name for name, criterion in gate.criteria.items() if criterion.result == "worse"]
     why = f", as it is worse on {listing(worse).replace('_', ' ')}" if worse else ""
-    return f"Kill gate, which doesn't change the verdict: {gate.status}{why}."
+    return f"The verdict is PASS. Kill gate, which doesn't change that: {gate.status}{why}."

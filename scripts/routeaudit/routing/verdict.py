@@ -379,7 +379,7 @@ def _all_fall_short(candidates: Candidates) -> Verdict | None:
     frontier, short = candidates.frontier_model, f"over {candidates.margin_words} short"
     sentence = f"Stay with {frontier}: every cheaper {_option(candidates)} falls {short} of it."
     if other_aim := _at_another_aim(candidates):
-        sentence = f"Stay with {frontier} for now: nothing cheaper matches it {other_aim}"
+        sentence = f"Stay with {frontier} for now: no cheaper option that was tested matches it. {other_aim}"
     if candidates.conditional:
         check = candidates.supposed_check
         sentence = f"Every cheaper cascade falls {short} of {frontier}, even with {check}."
@@ -390,7 +390,9 @@ def _none_cheaper(candidates: Candidates) -> Verdict:
     frontier = candidates.frontier_model
     sentence = f"Stay with {frontier}: no {_option(candidates)} costs less."
     if other_aim := _at_another_aim(candidates):
-        sentence = f"Stay with {frontier} for now: nothing costs less {other_aim}"
+        sentence = (
+            f"Stay with {frontier} for now: no option that was tested costs less. {other_aim}"
+        )
     if candidates.conditional:
         sentence = f"No cascade costs less than {frontier}."
     return _verdict(candidates, "FAIL", "none_cheaper", sentence)
@@ -412,8 +414,8 @@ def _at_another_aim(candidates: Candidates) -> str | None:
     cost, gap, name = min(near)
     rate = candidates.frontier.passed[candidates.pool.shared].mean() + gap
     return (
-        f"at the aim that was tested. At another, {as_action(name, candidates)} would cost about "
-        f"{percent(1 - cost, 0)} less. To test that, aim at routing.target_pass_rate: {rate:.3f}."
+        f"Tuned to reach {percent(rate)}, {as_action(name, candidates)} would cost about "
+        f"{percent(1 - cost, 0)} less. To test that, set routing.target_pass_rate: {rate:.3f}."
     )
 
 
