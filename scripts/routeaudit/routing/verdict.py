@@ -24,7 +24,7 @@ from routeaudit.results.routing import (
 )
 from routeaudit.results.verdict import Status, margin_words
 from routeaudit.routing.backtest import Backtest
-from routeaudit.routing.candidates import Candidates
+from routeaudit.routing.candidates import Candidates, level_for_all
 from routeaudit.routing.check import accepts
 from routeaudit.routing.latency import too_slow
 from routeaudit.routing.notes import missed_aim, taken_as_free, why_costs_are_in_doubt
@@ -168,8 +168,7 @@ def _proven_false_accept(row: Backtest, candidates: Candidates) -> float:
     """The highest false-accept rate, in whole percent, at which a cascade still passes the test."""
     backtests, matrix, margin = candidates.backtests, candidates.pool.matrix, candidates.margin
     false_reject = backtests.evidence.check.rates.false_reject
-    # Once the check is described, cascades and the rest are corrected for together.
-    level = Candidates(backtests, backtests.deployable, []).strictest_level
+    level = level_for_all(backtests)
 
     def fails(percent: int) -> bool:
         replayed = replace(row, accepted=accepts(matrix.graded, percent / 100, false_reject))
@@ -365,7 +364,7 @@ def _rates_open(row: Backtest, candidates: Candidates) -> Verdict:
 
 def _rivals_unmeasured(candidates: Candidates) -> Verdict | None:
     thin = [name for name, test in candidates.cheaper.items() if test.status != "FAIL"]
-    if not (rivals := [name.removeprefix(SINGLE) for name in [*thin, *candidates.unscored]]):
+    if not (rivals := [*map(strategy_label, [*thin, *candidates.unscored])]):
         return None
     sentence = (
         f"No verdict: nothing cheaper is shown to match {candidates.frontier_model}, but too many "
@@ -380,7 +379,7 @@ def _all_fall_short(candidates: Candidates) -> Verdict | None:
     frontier, short = candidates.frontier_model, f"over {candidates.margin_words} short"
     sentence = f"Stay with {frontier}: every cheaper {_option(candidates)} falls {short} of it."
     if other_aim := _at_another_aim(candidates):
-        sentence = f"Stay with {frontier} for now: nothing cheaper matches it {other_aim}"
+        sentence = f"Stay with {frontier} for now: no cheaper option that was tested matches it. {other_aim}"
     if candidates.conditional:
         check = candidates.supposed_check
         sentence = f"Every cheaper cascade falls {short} of {frontier}, even with {check}."
@@ -391,7 +390,9 @@ def _none_cheaper(candidates: Candidates) -> Verdict:
     frontier = candidates.frontier_model
     sentence = f"Stay with {frontier}: no {_option(candidates)} costs less."
     if other_aim := _at_another_aim(candidates):
-        sentence = f"Stay with {frontier} for now: nothing costs less {other_aim}"
+        sentence = (
+            f"Stay with {frontier} for now: no option that was tested costs less. {other_aim}"
+        )
     if candidates.conditional:
         sentence = f"No cascade costs less than {frontier}."
     return _verdict(candidates, "FAIL", "none_cheaper", sentence)
@@ -413,8 +414,8 @@ def _at_another_aim(candidates: Candidates) -> str | None:
     cost, gap, name = min(near)
     rate = candidates.frontier.passed[candidates.pool.shared].mean() + gap
     return (
-        f"at the aim that was tested. At another, {as_action(name, candidates)} would cost about "
-        f"{percent(1 - cost, 0)} less. To test that, aim at routing.target_pass_rate: {rate:.3f}."
+        f"Tuned to reach {percent(rate)}, {as_action(name, candidates)} would cost about "
+        f"{percent(1 - cost, 0)} less. To test that, set routing.target_pass_rate: {rate:.3f}."
     )
 
 
