@@ -107,7 +107,7 @@ def main() -> None:
     about = f"default: {', '.join(usual)}. Only if named: {', '.join(slow)}"
     parser.add_argument("rows", nargs="*", default=usual, help=about)
     parser.add_argument("--scales", nargs="+", type=int, default=[1, 10])
-    about = "beside the cold command. Default: all, but Snakemake only at the usual size"
+    about = "beside the cold command. Default: all, but Snakemake only at 1× of rows that scale"
     parser.add_argument("--ways", nargs="*", choices=WAYS[1:], help=about)
     options = parser.parse_args()
     if unknown := {*options.rows} - {*usual, *slow}:
@@ -120,7 +120,7 @@ def main() -> None:
     show(*["---"] * len(HEADER))
     for feature in FEATURES:
         for scale in options.scales if feature.scales else [1]:
-            default = {*WAYS} - ({"snakemake"} if scale > 1 else set())
+            default = {*WAYS} if feature.scales and scale == 1 else {*WAYS} - {"snakemake"}
             ways = default if options.ways is None else {*options.ways}
             measure(feature, scale, {*options.rows}, ways)
     print(f"\nIn all: {time.perf_counter() - start:.0f} s.", file=sys.stderr)

@@ -140,14 +140,14 @@ def _matrix(tasks: int, models: int) -> None:
 
 
 @feature(
-    Case("routing", "1,000 tasks × 7 models", "run matrix.yaml routing", audit_of("matrix")),
+    Case("routing", "500 tasks × 7 models", "run matrix.yaml routing", audit_of("matrix")),
     Case(
         "what-if", "its ladders at 16 rates", "run matrix.yaml results/matrix/routing/what_if.json"
     ),
     Case("report", "its figures and page", "run matrix.yaml"),
 )
 def matrix(scale: int) -> None:
-    _matrix(1000 * scale, 7)
+    _matrix(500 * scale, 7)
     study("matrix", outcomes="outcomes.csv", routing={"verifier": CHECK})
 
 
@@ -205,12 +205,12 @@ def large(scale: int) -> None:
 @feature(
     Case(
         "gate",
-        "a saved policy on 1,000 × 7, repriced",
+        "a saved policy on 500 × 7, repriced",
         "run gate.yaml routing results/gate/routing/repricing.json --json",
     )
 )
 def gate(scale: int) -> None:
-    _matrix(1000 * scale, 7)
+    _matrix(500 * scale, 7)
     cells = pl.read_csv("outcomes.csv")
     tokens = (pl.col("cost") * 500_000).ceil().cast(int)
     cells.with_columns(input_tokens=tokens, output_tokens=tokens).write_csv("outcomes.csv")
@@ -269,13 +269,13 @@ def _sums(path: str, count: int) -> None:
 @feature(
     Case(
         "prompts",
-        "100 bought of 4 scripted models, and graded",
+        "50 bought of 4 scripted models, and graded",
         "run ask.yaml results/ask/outcomes.csv --live",
     ),
     Case("until-decided", "the same, for one strategy's verdict", "run decide.yaml routing --live"),
 )
 def prompts(scale: int) -> None:
-    _sums("sums.csv", 100 * scale)
+    _sums("sums.csv", 50 * scale)
     registry, collect = bundled("prompts")["registry"], {"prompts": "sums.csv", "max_cost": 100}
     study("ask", registry=registry, collect=collect)
     sequential = {"mode": "until_decided", "strategy": "price_cascade", "ledger": "other"}

@@ -1,6 +1,7 @@
 """The search, on training tasks, for the ladders that buy the most passes for their cost."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +93,7 @@ class Search:
 
         # Each latent level of difficulty joins the tasks as one more, on which models err
         # independently. That evens out the luck in which model's passes meet whose failures.
-        membership = _difficulty_posterior(passed.clip(0, 1))
+        membership = _difficulty_posterior(passed.clip(0, 1).tobytes(), passed.shape[1])
         levels = membership.T @ cells / membership.sum(axis=0)[:, None]
         self._passes, self._stops, self._gains, self._bills, self._checks = np.hstack(
             [cells, levels]
@@ -146,8 +147,11 @@ class Search:
         return found
 
 
-def _difficulty_posterior(passed: Floats) -> Floats:
+# It is most of a search, and the same for a fold whatever check the search is for.
+@lru_cache(16)
+def _difficulty_posterior(cells: bytes, tries: int) -> Floats:
     """Each task's chance of each level, under a two-parameter logistic model fitted by EM."""
+    passed = np.frombuffer(cells).reshape(-1, tries)
     slope, skill = np.full(passed.shape[1], 2.0), np.zeros(passed.shape[1])
     levels = _LEVELS[:, None]
     for _ in range(25):
