@@ -107,7 +107,7 @@ def main() -> None:
     about = f"default: {', '.join(usual)}. Only if named: {', '.join(slow)}"
     parser.add_argument("rows", nargs="*", default=usual, help=about)
     parser.add_argument("--scales", nargs="+", type=int, default=[1, 10])
-    about = "beside the cold command. Default: all, but Snakemake only at 1× of rows that scale"
+    about = "beside the cold command. Default: api, and cached or, at 1× of two sizes, snakemake"
     parser.add_argument("--ways", nargs="*", choices=WAYS[1:], help=about)
     options = parser.parse_args()
     if unknown := {*options.rows} - {*usual, *slow}:
@@ -119,8 +119,9 @@ def main() -> None:
     show(*HEADER)
     show(*["---"] * len(HEADER))
     for feature in FEATURES:
-        for scale in options.scales if feature.scales else [1]:
-            default = {*WAYS} if feature.scales and scale == 1 else {*WAYS} - {"snakemake"}
+        for scale in (scale for scale in options.scales if feature.scales or scale == 1):
+            # Neither Snakemake's own cost nor a cached run's says much more at a second size.
+            default = {"api", "snakemake" if feature.scales and scale == 1 else "cached"}
             ways = default if options.ways is None else {*options.ways}
             measure(feature, scale, {*options.rows}, ways)
     print(f"\nIn all: {time.perf_counter() - start:.0f} s.", file=sys.stderr)

@@ -225,13 +225,13 @@ def gate(scale: int) -> None:
 @feature(
     Case(
         "readers",
-        "500 samples each of Inspect, the harness, promptfoo and Harbor",
+        "200 samples each of Inspect, the harness, promptfoo and Harbor",
         "run tools.yaml results/tools/outcomes.csv",
     )
 )
 def readers(scale: int) -> None:
     """Each tool's first recorded sample, over and over."""
-    asked = {n: f"What is {n} + 3?" for n in range(500 * scale)}
+    asked = {n: f"What is {n} + 3?" for n in range(200 * scale)}
 
     def copies(sample: dict, *ids: str) -> list[dict]:
         text = json.dumps(sample)
