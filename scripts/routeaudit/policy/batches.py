@@ -1,4 +1,4 @@
-"""Work on many tasks in batches, so that memory doesn't grow with them and no core is idle."""
+"""Work on many tasks in batches, side by side, so that memory doesn't grow with them."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -7,17 +7,20 @@ from itertools import pairwise
 from typing import TypeVar
 
 T = TypeVar("T")
-# Each thread holds a batch's worth of memory.
-MOST_THREADS = 4
 
 
-def in_batches(work: Callable[[slice], T], tasks: int, size: int = 640) -> Iterator[T]:
-    """In order. The batches don't depend on the number of cores, so neither do the results."""
+def in_batches(
+    work: Callable[[slice], T], tasks: int, size: int = 640, threads: int = 2
+) -> Iterator[T]:
+    """In order. The batches don't depend on the number of cores, so neither do the results.
+
+    Each thread holds a batch's worth of memory, which is why they are few.
+    """
     if (count := -(-tasks // size)) <= 1:
         yield work(slice(None))
         return
     edges = [tasks * number // count for number in range(count + 1)]
-    with ThreadPoolExecutor(min(_cores(), MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(min(_cores(), threads)) as pool:
         yield from pool.map(work, (slice(*ends) for ends in pairwise(edges)))
 
 

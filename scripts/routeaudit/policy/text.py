@@ -31,7 +31,9 @@ def embed(texts: Sequence[str], embedder: str) -> Floats:
     model = _fastembed(embedder)
     if embedder == QUICK_MINILM:
         # One text at a time: in 8 bits, a batch's texts would change each other's rounding.
-        vectors = in_batches(lambda one: next(model.embed(texts[one])), len(texts), size=1)
+        vectors = in_batches(
+            lambda one: next(model.embed(texts[one])), len(texts), size=1, threads=8
+        )
     else:
         vectors = model.embed(texts, BATCH)
     quiet = len(texts) <= BATCH or None

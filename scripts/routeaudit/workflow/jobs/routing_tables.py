@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 from pydantic import BaseModel
-from scipy.sparse import load_npz
+from scipy.sparse import csr_array, load_npz
 
 from routeaudit.config.registry import Registry
 from routeaudit.config.routing import Routing
@@ -30,9 +30,8 @@ class RoutingTables(BaseModel):
         if awaited := still_to_come(cells, self.registry, self.settings):
             headline = " ".join([f"{nothing_yet}: {awaited}.", *summary.warnings])
             return Pending(headline=headline, simulated=summary.simulated)
-        vectors = load_npz(self.vectors) if self.vectors else None
-        tasks = pl.read_parquet(self.tasks)
-        known = vectors if vectors is not None and vectors.shape[0] else None
+        vectors = csr_array(load_npz(self.vectors)) if self.vectors else csr_array((0, 0))
+        tasks, known = pl.read_parquet(self.tasks), vectors if vectors.shape[0] else None
         return Evidence.of(cells, summary, self.registry, self.settings, self.seed, tasks, known)
 
     def instrument(self) -> Control | None:
