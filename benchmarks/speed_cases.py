@@ -94,7 +94,7 @@ def audit_of(name: str) -> str:
     """The call that scores what this study file does."""
     return (
         f"import json, routeaudit; study = json.load(open('{name}.yaml')); "
-        "routeaudit.audit(study['outcomes'], study.get('tasks'), models=study.get('models'), "
+        "routeaudit.audit(study['outcomes'], study.get('tasks'), models=study.get('models', []), "
         "**study.get('routing', {}))"
     )
 

@@ -95,15 +95,14 @@ def test_every_saved_policy_makes_the_backtests_decisions_in_a_new_process(halve
 
 def test_a_folds_policy_is_the_one_that_a_study_of_the_other_folds_saves(halves):
     cells, _, tasks = halves
-    evidence = evidence_of(cells, tasks, control_model="m4")
+    # The tuned strategies have folds of their own.
+    settings = {"control_model": "m4", "strategies": [n for n in STRATEGIES if n not in TUNED]}
+    evidence = evidence_of(cells, tasks, **settings)
     backtests, fold = Backtests.of(evidence), evidence.folds[0]
     held = evidence.features.table[fold.rows]
     others = cells.filter(~pl.col("task").is_in(held["task"].to_list()))
-    for name, policy in study_routing(
-        evidence_of(others, tasks, control_model="m4")
-    ).policies.items():
-        # The tuned strategies have folds of their own.
-        for row, task in zip(fold.rows, held.to_dicts(), strict=True) if name not in TUNED else ():
+    for name, policy in study_routing(evidence_of(others, tasks, **settings)).policies.items():
+        for row, task in zip(fold.rows, held.to_dicts(), strict=True):
             known = {key: task[key] for key in ("text", "difficulty")}
             steps = policy.run(task["task"], lambda step: Attempt(verified=False), **known).steps
             rungs = backtests.played[name].ladders.rungs[policy.branch(task["task"]), row]
@@ -113,14 +112,15 @@ def test_a_folds_policy_is_the_one_that_a_study_of_the_other_folds_saves(halves)
 def test_a_policy_is_untested_on_tasks_that_it_has_seen_or_without_what_it_needs(halves, tmp_path):
     old, new, tasks = halves
     path = tmp_path / "mine.yaml"
-    study_routing(evidence_of(old, tasks)).policies["knn_semantic"].save(path)
+    only = {"strategies": ["knn_semantic"]}
+    study_routing(evidence_of(old, tasks, **only)).policies["knn_semantic"].save(path)
     assert not any(word in path.read_text() for word in ("docstring", "deadlock", "cedar"))
     for cells, described, words in [
         (old, tasks, "was learned on 200 of these 200 tasks"),
         (new, None, "needs a `tasks:` table with each task's text"),
         (new.filter(pl.col("model") != "m1"), tasks, "needs outcomes of m1"),
     ]:
-        first = scored(cells, tasks=described, policies=[path])["statements"][0]
+        first = scored(cells, tasks=described, policies=[path], **only)["statements"][0]
         assert first["status"] == "UNTESTED" and words in first["sentence"]
 
 
