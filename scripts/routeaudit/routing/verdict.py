@@ -379,7 +379,9 @@ def _all_fall_short(candidates: Candidates) -> Verdict | None:
     frontier, short = candidates.frontier_model, f"over {candidates.margin_words} short"
     sentence = f"Stay with {frontier}: every cheaper {_option(candidates)} falls {short} of it."
     if other_aim := _at_another_aim(candidates):
-        sentence = f"Stay with {frontier} for now: no cheaper option that was tested matches it. {other_aim}"
+        sentence = (
+            f"Stay with {frontier} for now: nothing cheaper matches it as tested. {other_aim}"
+        )
     if candidates.conditional:
         check = candidates.supposed_check
         sentence = f"Every cheaper cascade falls {short} of {frontier}, even with {check}."
@@ -390,9 +392,7 @@ def _none_cheaper(candidates: Candidates) -> Verdict:
     frontier = candidates.frontier_model
     sentence = f"Stay with {frontier}: no {_option(candidates)} costs less."
     if other_aim := _at_another_aim(candidates):
-        sentence = (
-            f"Stay with {frontier} for now: no option that was tested costs less. {other_aim}"
-        )
+        sentence = f"Stay with {frontier} for now: nothing costs less as tested. {other_aim}"
     if candidates.conditional:
         sentence = f"No cascade costs less than {frontier}."
     return _verdict(candidates, "FAIL", "none_cheaper", sentence)
