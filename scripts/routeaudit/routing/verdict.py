@@ -380,7 +380,7 @@ def _all_fall_short(candidates: Candidates) -> Verdict | None:
     sentence = f"Stay with {frontier}: every cheaper {_option(candidates)} falls {short} of it."
     if other_aim := _at_another_aim(candidates):
         sentence = (
-            f"Stay with {frontier} for now: nothing cheaper matches it as tested. {other_aim}"
+            f"Stay with {frontier} for now: nothing cheaper matches as tested. {other_aim}"
         )
     if candidates.conditional:
         check = candidates.supposed_check
