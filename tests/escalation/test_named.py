@@ -39,7 +39,7 @@ def test_a_column_is_held_to_the_same_test_as_a_built_in_detector(tmp_path):
     assert rows["trust"].auroc == rows["My judge"].auroc and rows["sparse"].runs <= 100
     assert metrics.verdict.detector in skilled
     shown = {row[0]: row[-1] for row in detector_table(metrics).rows}
-    assert shown["trust"] == f"below -{shown['My judge']}"
+    assert shown["Your score 'trust'"] == "below -" + shown["Your score 'My judge'"]
 
 
 def test_no_copy_of_the_grade_earns_a_verdict(tmp_path):

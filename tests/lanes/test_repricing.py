@@ -72,8 +72,8 @@ def test_strategies_are_repriced_and_nothing_recorded_changes(catalogues, tmp_pa
         row[0]: row[2]
         for row in topic(TypeAdapter(Repricing).validate_python(repricing)).tables[0].rows
     }
-    assert shown["single:gappy"] == "missing: token counts are missing on 1 task"
-    assert shown["single:mystery"] == "missing: the sheet has no price for mystery"
+    assert shown["gappy"] == "missing: token counts are missing on 1 task"
+    assert shown["mystery"] == "missing: the sheet has no price for mystery"
 
 
 def test_a_frontier_that_has_not_run_yet_is_no_error(routeaudit, tmp_path):

@@ -94,11 +94,11 @@ def sources(traces: pl.DataFrame) -> dict[str, int]:
 
 def _caution(metric: str, setting: SettingAudit) -> str | None:
     if metric in ("ece_calibrated", "ece_learned") and setting.flattened:
-        return "a flattened score has a small error too: see brier_skill"
+        return "a flattened score has a small error too: see the Brier skill"
     if len(setting.by_model) > 1 and metric in ("ece", "overconfidence"):
         return "pooled, so models' errors can cancel: see each model's"
     if len(setting.by_model) > 1 and metric.startswith(("auroc_", "brier_calibrated")):
-        return "pooled, so it gains from telling the models apart: see brier_skill"
+        return "pooled, so it gains from telling the models apart: see the Brier skill"
     return None
 
 

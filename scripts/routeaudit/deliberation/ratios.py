@@ -134,7 +134,9 @@ def commitment() -> dict[str, Ratio]:
         member = fits & unclaimed
         ratios[f"class_{name}"] = Ratio(member, traced, changed)
         ratios[f"matches_{name}"] = Ratio(fits, traced, changed)
-        ratios[f"npcs_{name}"] = Ratio(SHIFT, traced * member, f"{name} pairs", signed=True)
+        ratios[f"npcs_{name}"] = Ratio(
+            SHIFT, traced * member, "divergent pairs of that origin", signed=True
+        )
         unclaimed = unclaimed & ~fits
     return ratios | {"origin_undecided": Ratio(pl.col("open_origin"), traced, changed)}
 

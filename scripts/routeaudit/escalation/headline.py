@@ -10,9 +10,8 @@ from routeaudit.results.escalation import (
     Status,
     Verdict,
 )
-from routeaudit.words import count, dollars, listing, percent, points
-
-_BASELINES = {"steps": "Counting steps", "spend": "Counting dollars"}
+from routeaudit.results.labels import detector_label, detector_words
+from routeaudit.words import count, dollars, percent, points
 
 
 def verdict(rows: list[DetectorResult], covered: dict[str, Runs]) -> Verdict:
@@ -27,8 +26,7 @@ def verdict(rows: list[DetectorResult], covered: dict[str, Runs]) -> Verdict:
     elif offline := [row.detector for row in rows if row.status == "OK_OFFLINE_ONLY"]:
         status = "OK_OFFLINE_ONLY"
         sentence = scoped(
-            f"Failure shows early only in the hidden tests ({listing(offline)}), which no "
-            "deployment has.",
+            "Failure shows early only in the hidden tests, which no deployment has.",
             covered[offline[0]].table,
         )
     elif "NO_SKILL" in statuses:
@@ -65,7 +63,7 @@ def _leader(rows: list[DetectorResult]) -> ScoredDetector | None:
 
 
 def _skill(row: ScoredDetector, rows: list[DetectorResult]) -> str:
-    name = _BASELINES.get(row.detector, f"The {row.detector} detector")
+    name = detector_label(row.detector)
     ranks = f"{name} ranks failing runs above chance (AUROC {row.auroc.point:.2f})"
     if row.recall.value is None:
         return f"{ranks}, but can't set an alarm yet: {row.recall.reason}."
@@ -82,7 +80,7 @@ def _skill(row: ScoredDetector, rows: list[DetectorResult]) -> str:
     if row.over_baseline is None:
         return f"{sentence}. Nothing cleverer that you could deploy is shown to catch more."
     clearly = "clearly" if _beats_baselines(row, rows) else "not clearly"
-    return f"{sentence}: {clearly} ahead of {_BASELINES[row.over_baseline.baseline].lower()}."
+    return f"{sentence}: {clearly} ahead of {detector_words(row.over_baseline.baseline)}."
 
 
 def handover_sentence(

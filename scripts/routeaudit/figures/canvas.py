@@ -13,8 +13,10 @@ from matplotlib.patheffects import withStroke
 from matplotlib.text import Annotation, Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.transforms import Bbox
+from numpy.typing import NDArray
 
-from routeaudit.figures.style import GREY, INK, short
+from routeaudit.figures.lettering import Lettering, font_for, shortened
+from routeaudit.figures.style import GREY, INK, SMALL
 from routeaudit.results.estimate import Estimate
 
 ROW_HEIGHT = 0.26
@@ -34,8 +36,9 @@ class _Label:
 
 
 class Canvas:
-    def __init__(self, figure: Figure) -> None:
+    def __init__(self, figure: Figure, lettering: Lettering) -> None:
         self.figure = figure
+        self._lettering = lettering
         self._labels: list[_Label] = []
 
     def axes(self) -> Axes:
@@ -48,7 +51,9 @@ class Canvas:
         self, axes: Axes, x: float, y: float, text: str, color: str = INK, **style: Any
     ) -> None:
         """Name a point. Earlier labels get the better places."""
-        self._labels.append(_Label(axes, (x, y), text, {"color": color, "size": 8.5} | style))
+        text = self._lettering.drawable(text)
+        style = {"color": color, "size": SMALL} | style | font_for(text)
+        self._labels.append(_Label(axes, (x, y), text, style))
 
     def place_labels(self) -> None:
         """Call once the layout is final."""
@@ -67,20 +72,22 @@ class Canvas:
         anchor, frame = axes.transData.transform(label.point), axes.get_window_extent()
         lines = [line.get_transform().transform_path(line.get_path()) for line in axes.lines]
         strangers = [mark for mark in marks if not mark.contains(*anchor)]
-        options = []
+        options: list[tuple[int, int, int, NDArray[np.float64], Bbox]] = []
         for radius in _RADII:
             for direction in np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]):
                 start = anchor + direction * radius * pixels
                 centre = start + np.sign(direction.round(6)) * size / 2
                 box = Bbox([centre - size / 2, centre + size / 2]).padded(pixels)
                 outside = not (frame.contains(*box.min) and frame.contains(*box.max))
+                clashes = box.count_overlaps(texts + marks) + outside
+                if any((clashes, radius) >= option[:2] for option in options):
+                    continue  # It can't win, and its detour is slow to count.
                 leader = Path([anchor, start])
                 detour = (
                     15 * sum(line.intersects_bbox(box, filled=False) for line in lines)
                     + 40 * box.padded(8 * pixels).count_overlaps(strangers)
                     + 40 * sum(leader.intersects_bbox(other, False) for other in texts + strangers)
                 )
-                clashes = box.count_overlaps(texts + marks) + outside
                 options.append((clashes, radius + detour, radius, centre, box))
             if any(not clashes and distance <= radius for clashes, distance, *_ in options):
                 break
@@ -108,10 +115,11 @@ def label_ends(axes: Axes, x: float, ends: Mapping[str, float]) -> None:
     steps = step * np.arange(len(names))
     wanted = np.array([(ends[name] - low) / (high - low) for name in names])
     heights = np.minimum(np.maximum.accumulate(wanted - steps), 1 - steps[-1]) + steps
+    labels = shortened(names)
     for name, height in zip(names, heights, strict=True):
         leader = _LEADER | {"relpos": (0, 0.5)}
         place = (1.04, height), "data", "axes fraction"
-        axes.annotate(name, (x, ends[name]), *place, leader, va="center", size=8.5)
+        axes.annotate(labels[name], (x, ends[name]), *place, leader, va="center", size=SMALL)
 
 
 def rows_height(rows: int) -> float:
@@ -121,7 +129,8 @@ def rows_height(rows: int) -> float:
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
     """Label rows 0, 1, ... from the top down."""
-    axes.set_yticks(range(len(names)), [short(name) for name in names])
+    labels = shortened(names)
+    axes.set_yticks(range(len(names)), [labels[name] for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
 
@@ -153,6 +162,8 @@ def points_axis(axis: Axis) -> None:
 
 
 def dollar_axis(axis: Axis) -> None:
-    format_axis(
-        axis, lambda amount: f"{'−' if amount < -1e-12 else ''}${abs(round(amount, 9)):,.10g}"
-    )
+    def show(amount: float) -> str:
+        digits = f"{abs(round(amount, 9)):,.10g}"
+        return f"{'−' if amount < -1e-12 else ''}${digits}{'0' * (digits[-2:-1] == '.')}"
+
+    format_axis(axis, show)

@@ -13,7 +13,7 @@ class NotDrawn(Exception):
 @dataclass(frozen=True)
 class Chart:
     claim: str
-    """The title: what the data shows, computed from it."""
+    """The title: what the data shows, computed from it. It wraps, so names stay whole."""
     sample: str
     """The subtitle: sample, units and operating point."""
     paint: Callable[[Canvas], None]

@@ -1,8 +1,6 @@
 """The one figure writer: a chart in, a PNG out, with no text clipped or overlapping."""
 
 import textwrap
-from collections.abc import Iterator
-from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,70 +9,89 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 
 from routeaudit.figures.canvas import Canvas
 from routeaudit.figures.chart import Chart
+from routeaudit.figures.lettering import Lettering
 from routeaudit.figures.style import GREY, INK, RC, RED
-from routeaudit.words import SIMULATED
+from routeaudit.words import SIMULATED, listing
 
 WIDTH, MARGIN, DPI = 10.0, 0.18, 130
-# Crowded text gets a larger sheet before it is refused.
+# Crowded text gets a larger sheet before any of it is left out.
 SCALES = (1.0, 1.3, 1.7, 2.4)
-
-
-class LayoutError(Exception):
-    """Text would overlap, or run off the sheet."""
+_CROWDED = "Some labels are left out for lack of room"
+_NO_FONT = "Numbers in brackets stand for words that no installed font can draw"
 
 
 class Sheet(NamedTuple):
-    """In pixels."""
-
-    size: tuple[int, int]
+    figure: Figure
     heading: int
+    """In pixels."""
+    caveat: str | None
+    """The chart's, and the words that the picture lacks."""
 
 
 def save(chart: Chart, png: Path, simulated: bool) -> Sheet:
     # Starting from the defaults keeps a user's matplotlibrc out of the bytes.
     with matplotlib.style.context(["default", RC]):
-        for scale in SCALES:
-            figure = _compose(chart, simulated, scale)
-            if not (fault := next(_layout_faults(figure), None)):
-                figure.savefig(png, metadata={"Software": None, "Title": chart.claim})
-                width, height = figure.canvas.get_width_height()
-                return Sheet((width, height), height - round(chart.height * scale * DPI))
-    raise LayoutError(f"{png.name}: {fault}")
+        sheet = _fitted(chart, simulated)
+        sheet.figure.savefig(png, metadata={"Software": None, "Title": chart.claim})
+    return sheet
 
 
-def _compose(chart: Chart, simulated: bool, scale: float) -> Figure:
-    width = WIDTH * scale
-    figure = Figure((width, 1), DPI)
+def _fitted(chart: Chart, simulated: bool) -> Sheet:
+    for scale in SCALES:
+        if not _in_the_way((sheet := _compose(chart, simulated, scale)).figure):
+            return sheet
+    sheet = _compose(chart, simulated, SCALES[-1], is_crowded=True)
+    left_out = _in_the_way(sheet.figure)
+    for text in left_out:
+        text.set_visible(False)
+    notice = f"{_CROWDED}: {listing(' '.join(text.get_text().split()) for text in left_out)}."
+    return sheet._replace(caveat=" ".join(filter(None, [sheet.caveat, notice])))
+
+
+def _compose(chart: Chart, simulated: bool, scale: float, is_crowded: bool = False) -> Sheet:
+    width, plot_height = WIDTH * scale, chart.height * scale
+    figure, lettering = Figure((width, plot_height), DPI), Lettering()
     FigureCanvasAgg(figure)
-    lines = [
-        (chart.claim, {"size": 13, "weight": "bold", "color": INK}),
-        (chart.sample, {"size": 9.5, "color": GREY}),
-        (SIMULATED if simulated else None, {"size": 9.5, "weight": "bold", "color": RED}),
-        (chart.caveat, {"size": 9.5, "color": RED}),
+    canvas = Canvas(figure, lettering)
+    chart.paint(canvas)
+    lettering.mend_all(figure)
+
+    def line(words: str | None, **style: Any) -> list[Text]:
+        return [_wrapped(figure, lettering, words, style)] if words else []
+
+    header = [
+        *line(chart.claim, size=13, weight="bold", color=INK),
+        *line(chart.sample, color=GREY),
+        *line(SIMULATED * simulated, weight="bold", color=RED),
+        *line(chart.caveat, color=RED),
+        *line(f"{_NO_FONT}. The report has them." * bool(lettering.stand_ins), color=RED),
+        *line(f"{_CROWDED}." * is_crowded, color=RED),
     ]
-    header = [_wrapped(figure, words, style) for words, style in lines if words]
     heights = [text.get_window_extent().height / DPI + 0.09 for text in header]
-    plot_height = chart.height * scale
     top = plot_height + sum(heights)
     figure.set_size_inches(width, top + MARGIN)
     for text, height in zip(header, heights, strict=True):
         text.set_position((MARGIN, top))
         top -= height
 
-    canvas = Canvas(figure)
-    chart.paint(canvas)
     if figure.axes:
         plot_area = (0, 0, 1, plot_height / figure.get_figheight())
         ConstrainedLayoutEngine(w_pad=MARGIN, h_pad=0.1, rect=plot_area).execute(figure)
         canvas.place_labels()
-    return figure
+    key = "; ".join(f"{number} is {words}" for words, number in lettering.stand_ins.items())
+    caveat = " ".join(filter(None, [chart.caveat, key and f"{_NO_FONT}: {key}."]))
+    heading = figure.canvas.get_width_height()[1] - round(plot_height * DPI)
+    return Sheet(figure, heading, caveat or None)
 
 
-def _wrapped(figure: Figure, words: str, style: dict[str, Any]) -> Text:
+def _wrapped(figure: Figure, lettering: Lettering, words: str, style: dict[str, Any]) -> Text:
     text = figure.text(0, 0, words, va="top", transform=figure.dpi_scale_trans, **style)
+    lettering.mend(text)
+    words = text.get_text()
     room, letters = (figure.get_figwidth() - 2 * MARGIN) * DPI, len(words)
     while (taken := text.get_window_extent().width) > room:
         longest = max(map(len, text.get_text().splitlines()))
@@ -83,20 +100,23 @@ def _wrapped(figure: Figure, words: str, style: dict[str, Any]) -> Text:
     return text
 
 
-def _layout_faults(figure: Figure) -> Iterator[str]:
+def _in_the_way(figure: Figure) -> list[Text]:
+    """The texts that run off the sheet, or into an earlier one."""
     figure.draw_without_rendering()
-    # Text's own extent, since an annotation's would include its leader line.
-    boxes = [(text.get_text(), Text.get_window_extent(text)) for text in _shown_texts(figure)]
-    sheet = figure.bbox.padded(1)
-    for words, box in boxes:
-        if not (sheet.contains(*box.min) and sheet.contains(*box.max)):
-            yield f"{words!r} is clipped"
-    for (first, one), (second, other) in combinations(boxes, 2):
-        if one.padded(-1).overlaps(other):
-            yield f"{first!r} overlaps {second!r}"
+    sheet, faulty = figure.bbox.padded(1), []
+    taken: list[Bbox] = []
+    for text in shown_texts(figure):
+        # Text's own extent, since an annotation's would include its leader line.
+        box = Text.get_window_extent(text)
+        is_whole = sheet.contains(*box.min) and sheet.contains(*box.max)
+        if is_whole and not box.padded(-1).count_overlaps(taken):
+            taken.append(box)
+        else:
+            faulty.append(text)
+    return faulty
 
 
-def _shown_texts(figure: Figure) -> list[Text]:
+def shown_texts(figure: Figure) -> list[Text]:
     """Matplotlib keeps labels for ticks that are out of view, and doesn't draw them."""
     hidden: set[Text] = set()
     for axes in figure.axes:

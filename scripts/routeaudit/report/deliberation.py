@@ -11,6 +11,32 @@ _QUESTIONS: dict[Question, str] = {
     "probability": "Can you read it as a probability?",
     "commitment": "Do agents keep their word?",
 }
+_EVIDENCE: dict[Question, str] = {
+    "route": "Does confidence pick the right speaker?",
+    "probability": "Is it a probability?",
+    "commitment": "Is the poll what gets said?",
+}
+_SETTLED: dict[Question, dict[str, str]] = {
+    "route": {
+        "PASS": "Let the most confident agent speak. Audit again when a model or prompt changes.",
+        "FAIL": "Choose the speaker another way. The table of routers shows what does better.",
+        "MIXED": "Route on confidence only in the settings where it beats chance.",
+    },
+    "probability": {
+        "PASS": "You can set thresholds on the stated confidence, until a model changes.",
+        "FAIL": "Set no threshold on the confidence as it is stated.",
+        "MIXED": "Set thresholds on the stated confidence only in the settings where it holds.",
+    },
+    "commitment": {
+        "PASS": "You can take the winning poll as the agent's answer.",
+        "FAIL": "Grade what agents say, not what they poll, or try making the poll binding.",
+        "MIXED": "Take the poll as the agent's answer only in the settings where it holds.",
+    },
+}
+_OPEN = {
+    "UNDECIDED": "Add traces of more problems, and run the audit again.",
+    "UNTESTED": "Log what the finding says is missing, and run the audit again.",
+}
 
 
 def section(metrics: DeliberationMetrics) -> Section:
@@ -24,22 +50,24 @@ def section(metrics: DeliberationMetrics) -> Section:
         for experiment in metrics.experiments
     ]
     if not settings:
-        answer = Answer(_QUESTIONS["route"], "UNTESTED", metrics.headline)
+        answer = Answer(
+            _QUESTIONS["route"], "UNTESTED", metrics.headline, next_step=_OPEN["UNTESTED"]
+        )
         return Section("Deliberation", [answer], experiments)
     topics = [
         Topic(
-            "Does confidence pick the right speaker?",
+            _EVIDENCE["route"],
             _about_ties(settings),
             ["routers"],
             [tables.routers(settings), tables.ties(settings), tables.routing(settings)],
         ),
         Topic(
-            "Is it a probability?",
+            _EVIDENCE["probability"],
             _about_recalibrating(settings),
             ["reliability", "risk_coverage"],
             [tables.models(settings), tables.calibration(settings)],
         ),
-        Topic("Is the poll what gets said?", [], ["commitment"], tables.commitment(settings)),
+        Topic(_EVIDENCE["commitment"], [], ["commitment"], tables.commitment(settings)),
         *experiments,
         Topic("By difficulty", [], ["tiers"], [tables.tiers(settings)], folded=True),
         Topic("Regressions", [], ["odds_ratios"], [tables.regressions(settings)], folded=True),
@@ -74,8 +102,26 @@ def _answers(metrics: DeliberationMetrics) -> list[Answer]:
             said.setdefault(setting.verdicts[key].sentence, []).append(setting.name)
         details = [f"{listing(names)}. {words}" for words, names in said.items()]
         details += [] if answers else metrics.warnings
-        answers.append(Answer(question, verdict.status, verdict.sentence, details))
+        step = _next_step(key, metrics)
+        answers.append(
+            Answer(question, verdict.status, verdict.sentence, details, _EVIDENCE[key], step)
+        )
     return answers
+
+
+def _next_step(question: Question, metrics: DeliberationMetrics) -> str:
+    statuses = {setting.verdicts[question].status for setting in metrics.settings}
+    status = metrics.verdicts[question].status
+    if status == "MIXED" and "PASS" not in statuses:
+        status = "FAIL" if "FAIL" in statuses else "UNDECIDED"
+    step = (_OPEN | _SETTLED[question])[status]
+    if question == "probability" and "FAIL" in statuses and _can_recalibrate(metrics.settings):
+        step += " Where recalibrating helps, apply calibration_map.csv to it first."
+    return step
+
+
+def _can_recalibrate(settings: list[SettingAudit]) -> bool:
+    return any(one.recalibration == "informative" for s in settings for one in s.by_model)
 
 
 def _about_ties(settings: list[SettingAudit]) -> list[str]:
@@ -90,7 +136,8 @@ def _about_ties(settings: list[SettingAudit]) -> list[str]:
     where = f"Ties matter most on {widest.name}. There, " if len(settings) > 1 else "Here, "
     return [
         f"{where}{percent(tied, 0)} of turns tie at the top, and the tie rule alone can move "
-        f"argmax anywhere from {percent(worst)} to {percent(best)}."
+        f"the most confident agent's share of right answers from {percent(worst)} to "
+        f"{percent(best)}."
     ]
 
 
@@ -100,7 +147,7 @@ def _about_recalibrating(settings: list[SettingAudit]) -> list[str]:
         for setting in settings
         if setting.recalibration
     ]
-    if any(one.recalibration == "informative" for s in settings for one in s.by_model):
+    if _can_recalibrate(settings):
         said.append("calibration_map.csv has the fitted maps, to apply to new scores.")
     return said
 

@@ -3,6 +3,7 @@
 from routeaudit.report.deliberation_tables import MODEL_HEADER, agreement, cell, model_cells
 from routeaudit.report.section import Table
 from routeaudit.results.deliberation import Card, WorkedPoll, WorkedTrace
+from routeaudit.results.deliberation_labels import METRICS, ORIGINS
 
 _MOST_SOURCES = 20
 
@@ -22,7 +23,7 @@ def worked_table(trace: WorkedTrace) -> Table:
             said(row.answer, row.correct) if row.extracted else "invalid",
             {0.0: "", 1.0: "yes"}.get(row.chosen, "tied"),
             said(row.spoken, row.spoken_correct) if speaks else "",
-            (row.origin or kept) if row.speaks else "",
+            (ORIGINS[row.origin].lower() if row.origin else kept) if row.speaks else "",
         ]
 
     header = ["Round and turn", "Agent", "Confidence", "Polled", "Selected", "Said", "Commitment"]
@@ -35,10 +36,14 @@ def _sources(problems: dict[str, int]) -> Table:
     return Table(["Source", "Problems"], rows[:_MOST_SOURCES], note)
 
 
+def _in_words(key: str) -> str:
+    return key.replace("_", " ")
+
+
 def card_tables(card: Card) -> list[Table]:
     def text(value: object) -> str:
         if isinstance(value, dict):
-            value = [f"{key}: {item}" for key, item in value.items()]
+            value = [f"{_in_words(key)}: {item}" for key, item in value.items()]
         return ", ".join(map(str, value)) or "none" if isinstance(value, list) else str(value)
 
     groups = {
@@ -48,22 +53,28 @@ def card_tables(card: Card) -> list[Table]:
         "uncertainty": vars(card.uncertainty),
     }
     fields = [
-        [f"{group}.{key}", text(value)]
+        [f"{group.title()}: {_in_words(key)}", text(value)]
         for group, items in groups.items()
         for key, value in items.items()
     ]
     measured = [
-        [name, cell(name, found), f"{found.n:,} {found.over}", found.caution or ""]
+        [
+            METRICS[name],
+            f"`{name}`",
+            cell(name, found),
+            f"{found.n:,} {found.over}",
+            found.caution or "",
+        ]
         for name, found in card.metrics.items()
     ]
     lacking: dict[str, list[str]] = {}
     for name, reason in card.unavailable.items():
-        lacking.setdefault(reason, []).append(name)
+        lacking.setdefault(reason, []).append(f"`{name}`")
     return [
         Table(["Field", "Value"], fields),
         _sources(card.sources),
         Table(MODEL_HEADER, [*map(model_cells, card.calibration)], card.recalibration or ""),
         agreement(card.answers.agreement),
-        Table(["Metric", "Value", "Denominator", "Caution"], measured),
+        Table(["Metric", "In the files", "Value", "Denominator", "Caution"], measured),
         Table(["Unavailable", "Why"], [[", ".join(names), why] for why, names in lacking.items()]),
     ]

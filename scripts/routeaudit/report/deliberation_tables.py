@@ -11,35 +11,28 @@ from routeaudit.results.deliberation import (
     Recalibration,
     SettingAudit,
 )
+from routeaudit.results.deliberation_labels import (
+    METRICS,
+    ORIGINS,
+    PREDICTORS,
+    REGRESSIONS,
+    SIGNALS,
+)
 from routeaudit.results.estimate import Estimate
 from routeaudit.words import dollars, percent, points
 
 _DECIMALS = ("auroc", "ece", "brier", "pcca")
 _SIGNED = ("gain", "lead", "npcs", "overconfidence")
-_CLASSES = ["self_revert", "incumbent_pull", "peer_echo", "novel"]
 MODEL_HEADER = [
-    *("Model", "Status", "Candidates", "States", "Is right"),
-    *("ECE", "AUROC", "Brier skill", "Recalibrating"),
+    *("Model", "Status", "Candidates", "Mean confidence", "Right answers"),
+    *("Calibration error", "AUROC", "Brier skill", "Recalibrating"),
 ]
 _RECALIBRATING: dict[Recalibration | None, str] = {
-    "informative": "takes the ECE",
+    "informative": "takes the error",
     "unproven": "may only flatten",
     "flat": "only flattens",
 }
-_GLOSSES = {
-    "cra": "the selected agent is right",
-    "hrwp": "it is right when anyone is",
-    "mcr": "it is wrong while another is right",
-    "pcca": "a right answer outbids a wrong one",
-    "ctr": "the top confidence is shared",
-    "router_best_model": "ignores confidence",
-    "ece_within_models": "no two models' errors cancel",
-    "brier_skill": "what recalibrated scores tell beyond each model's accuracy",
-    "divergence_upper": "with unreadable pairs as divergent",
-    "origin_undecided": "an origin is neither shown nor ruled out",
-    "npcs": "points gained by speaking, over all pairs",
-    "npcs_conditional": "the same, over divergent pairs",
-}
+_BY_ORIGIN = {"class": "Share of changes", "matches": "Changes that fit"}
 
 
 def _format(metric: str) -> Callable[[float], str]:
@@ -57,8 +50,7 @@ def cell(metric: str, found: Estimate) -> str:
 def _by_setting(settings: list[SettingAudit], names: str, note: str = "") -> Table:
     """A row per metric that any setting has, and a column per setting."""
     rows = [
-        [f"{name}: {_GLOSSES[name]}" if name in _GLOSSES else name]
-        + [cell(name, setting.metrics[name]) for setting in settings]
+        [METRICS[name], *(cell(name, setting.metrics[name]) for setting in settings)]
         for name in names.split()
     ]
     header = ["Metric", *(setting.name for setting in settings)]
@@ -73,7 +65,8 @@ def _stacked(
     rows = [
         [s.name, view, *(cell(name, found[name]) for name in shown)] for s, view, found in views
     ]
-    return Table(["Setting", label, *shown], rows if shown else [], note)
+    header = ["Setting", label, *((METRICS | _BY_ORIGIN)[name] for name in shown)]
+    return Table(header, rows if shown else [], note)
 
 
 def routers(settings: list[SettingAudit]) -> Table:
@@ -83,8 +76,9 @@ def routers(settings: list[SettingAudit]) -> Table:
 
 def ties(settings: list[SettingAudit]) -> Table:
     note = (
-        "Argmax under four tie rules. First and last go by the order of the polls in a trace, and "
-        "in a flat table by `position`, or else by the agents' names."
+        "How often the most confident agent is right, under four rules for ties. First and last "
+        "go by the order of the polls in a trace, and in a flat table by `position`, or else by "
+        "the agents' names."
     )
     return _by_setting(settings, "ties_worst ties_first ties_last ties_best", note)
 
@@ -99,7 +93,7 @@ def calibration(settings: list[SettingAudit]) -> Table:
         "accuracy mean_confidence overconfidence ece ece_within_models ece_calibrated brier "
         "brier_calibrated brier_skill auroc auroc_calibrated auroc_learned"
     )
-    note = "A score that is flattened has a small ece_calibrated too, but no brier_skill."
+    note = "A score that recalibrating only flattens has a small error too, but no Brier skill."
     if any(len(setting.by_model) > 1 for setting in settings):
         note += (
             " These pool the models, so errors can cancel, and a fitted score gains from merely "
@@ -133,12 +127,12 @@ def models(settings: list[SettingAudit]) -> Table:
 
 def commitment(settings: list[SettingAudit]) -> list[Table]:
     views = [
-        (s, name, {kind: s.metrics[f"{kind}_{name}"] for kind in ("class", "matches", "npcs")})
+        (s, label, {kind: s.metrics[f"{kind}_{name}"] for kind in ("class", "matches", "npcs")})
         for s in settings
-        for name in _CLASSES
+        for name, label in ORIGINS.items()
         if s.metrics["class_novel"].n
     ]
-    note = "Each class's share with precedence, its share without, and its shift in points."
+    note = "A change may fit several origins. Its share goes to the first of them."
     local = "A shift is local to a turn. Only a rerun shows what a lock would do to final answers."
     return [
         _by_setting(
@@ -161,17 +155,14 @@ def tiers(settings: list[SettingAudit]) -> Table:
 
 
 def validity(settings: list[SettingAudit]) -> Table:
-    note = (
-        "The share of polls with an answer, of polls with a score, and of messages with an answer."
-    )
-    return _by_setting(settings, "valid_rate stated_rate spoken_valid_rate", note)
+    return _by_setting(settings, "valid_rate stated_rate spoken_valid_rate")
 
 
 def sanity(settings: list[SettingAudit]) -> Table:
-    views = [(s, signal, found) for s in settings for signal, found in s.sanity.items()]
+    views = [(s, SIGNALS[signal], found) for s in settings for signal, found in s.sanity.items()]
     note = (
-        "Shuffled within each turn, confidence should give a PCCA near 0.5. A noisy oracle should "
-        "give 1 and no ties, while its CRA stays capped by what the agents proposed."
+        "Shuffled within each turn, confidence should give a PCCA near 0.5. The truth with noise "
+        "should give 1 and no ties, while its CRA stays capped by what the agents proposed."
     )
     return _stacked("Signal", views, "pcca ctr cra", note)
 
@@ -206,7 +197,7 @@ def agreement(pairs: list[JudgeAgreement]) -> Table:
 
 def bounds(settings: list[SettingAudit]) -> Table:
     rows = [
-        [setting.name, name, cell(name, setting.metrics[name]), *map(_format(name), ends)]
+        [setting.name, METRICS[name], cell(name, setting.metrics[name]), *map(_format(name), ends)]
         for setting in settings
         for name, ends in setting.bounds.items()
     ]
@@ -218,12 +209,16 @@ def regressions(settings: list[SettingAudit]) -> Table:
     rows = []
     for setting in settings:
         for name, model in setting.regressions.items():
-            label = name + " (separated: Firth's fit)" * (model.separated and model.firth)
-            ratios = {t: r.reason or r.show("{:.3g}".format) for t, r in model.terms.items()}
+            label = REGRESSIONS[name] + " (separated: Firth's fit)" * (
+                model.separated and model.firth
+            )
+            ratios = {
+                PREDICTORS[t]: r.reason or r.show("{:.3g}".format) for t, r in model.terms.items()
+            }
             for term, found in ({"": model.reason} if model.reason else ratios).items():
                 rows.append([setting.name, label, f"{model.n:,}", term, found])
     note = "Per standard deviation, with cluster-robust intervals, not corrected for their number."
-    return Table(["Setting", "Model", "Rows", "Predictor", "Odds ratio"], rows, note)
+    return Table(["Setting", "What is predicted", "Rows", "Predictor", "Odds ratio"], rows, note)
 
 
 def arms(experiment: Experiment) -> Table:
@@ -236,7 +231,7 @@ def arms(experiment: Experiment) -> Table:
         "Seconds": ("seconds", "{:.1f}".format),
         "Cost": ("cost", dollars),
     }
-    arms = experiment.rows
+    arms = sorted(experiment.rows, key=lambda arm: (arm.cost.value or 0, arm.tokens.value or 0))
     known = {name for arm in arms for name, found in arm.metrics.items() if not found.reason}
     columns = {title: column for title, column in columns.items() if column[0] in known}
     rows = [

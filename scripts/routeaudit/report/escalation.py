@@ -2,29 +2,51 @@
 
 from routeaudit.report import escalation_tables as tables
 from routeaudit.report.section import Answer, Section, Topic
-from routeaudit.results.escalation import Controls, EscalationMetrics, Handover, LearnedModel
+from routeaudit.results.escalation import (
+    Controls,
+    EscalationMetrics,
+    Handover,
+    LearnedModel,
+    Status,
+    UntestedHandover,
+)
+from routeaudit.results.labels import detector_words
 from routeaudit.results.steps import RunTotals
 from routeaudit.words import count, dollars
 
-_NO_OUTCOMES = "To replay a hand-over, add a stronger model's `outcomes:` on the same tasks."
+SAVES, CHANCE = "What an alarm catches and saves", "Is it more than chance, or than counting?"
+HANDOVER = "Does handing over pay?"
+_NEXT: dict[Status, str] = {
+    "OK": "See below whether it pays to hand a run over when this alarm goes off.",
+    "OK_OFFLINE_ONLY": "Don't stop runs early. If your agent can run tests of its own, log their "
+    "result at each step, and name that column in escalation.detectors.",
+    "NO_SKILL": "Let runs finish. To try a signal of your own, such as a judge's score, log it at "
+    "each step, and name that column in escalation.detectors.",
+    "INSUFFICIENT_DATA": "Add more graded runs, both failing and passing, and run the study again.",
+    "AUTHENTICITY_FAILED": "Restore the runs as they were recorded, and run the study again.",
+}
+_NO_OUTCOMES = (
+    "To learn whether acting on the alarm pays, add a stronger model's `outcomes:` on the same "
+    "tasks, and run the study again."
+)
 
 
 def section(metrics: EscalationMetrics) -> Section:
     topics = [
         Topic(
-            "What an alarm catches and saves",
+            SAVES,
             [_evidence(metrics.imported)],
             ["savings"],
             [tables.detectors(metrics), tables.rules(metrics)],
         ),
         Topic(
-            "Is it more than chance, or than counting?",
+            CHANCE,
             _controls(metrics.controls),
             ["curves", "steps_seen"],
             [tables.evidence(metrics), tables.by_model(metrics)],
         ),
         Topic(
-            "Does handing over pay?",
+            HANDOVER,
             [handover.sentence for handover in metrics.policy if handover.status == "UNTESTED"],
             ["policy"],
             [tables.policies(handover) for handover in metrics.replayed],
@@ -38,18 +60,33 @@ def section(metrics: EscalationMetrics) -> Section:
 
 
 def _answers(metrics: EscalationMetrics) -> list[Answer]:
-    verdict, details = metrics.verdict, [*metrics.warnings]
-    if verdict.status == "OK" and not metrics.policy:
-        details.append(_NO_OUTCOMES)
-    tells = "Can you tell mid-run that an agent will fail?"
-    pays = "Does handing over on an alarm pay?"
+    verdict = metrics.verdict
+    is_ok = verdict.status == "OK"
+    tells = Answer(
+        "Can you tell mid-run that an agent will fail?",
+        verdict.status,
+        verdict.sentence,
+        metrics.warnings,
+        CHANCE if verdict.status in ("NO_SKILL", "OK_OFFLINE_ONLY") else SAVES,
+        _NO_OUTCOMES if is_ok and not metrics.policy else _NEXT[verdict.status],
+    )
     # With nothing replayed, the question still gets an answer: why not.
-    untested = [] if metrics.replayed else metrics.policy[:1]
-    return [
-        Answer(tells, verdict.status, verdict.sentence, details),
-        *(Answer(pays, one.status, one.sentence, [_after_run(one)]) for one in metrics.replayed),
-        *(Answer(pays, one.status, one.sentence) for one in untested),
-    ]
+    return [tells, *map(_pays, metrics.replayed or metrics.policy[:1])]
+
+
+def _pays(handover: Handover | UntestedHandover) -> Answer:
+    details, step = [], "Add what the finding says is missing, and run the study again."
+    if isinstance(handover, Handover):
+        details = [_after_run(handover)]
+        step = {
+            "PASS": f"On some of your traffic, stop a run of {handover.model} when "
+            f"{detector_words(handover.detector)} passes its threshold, and give the task to "
+            f"{handover.strong_model}. The table of detectors has the threshold.",
+            "FAIL": "Don't hand over on this alarm. Choose the model before the run instead.",
+            "UNDECIDED": "Add more runs on tasks that both models tried, and run the study again.",
+        }[handover.status]
+    question = "Does handing over on an alarm pay?"
+    return Answer(question, handover.status, handover.sentence, details, HANDOVER, step)
 
 
 def _after_run(handover: Handover) -> str:

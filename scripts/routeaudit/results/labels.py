@@ -64,7 +64,8 @@ def describe_strategy(name: str) -> Described:
         return Described(name.removeprefix(SINGLE), "Always uses this model.")
     if name.startswith(SAVED):
         return Described(f"Saved policy '{name.removeprefix(SAVED)}'", "Runs your saved policy.")
-    return STRATEGIES[name]
+    # A policy's file may name a strategy that this version lacks.
+    return STRATEGIES.get(name) or Described(name, "")
 
 
 def strategy_label(name: str) -> str:
@@ -73,3 +74,44 @@ def strategy_label(name: str) -> str:
 
 def status_label(status: str) -> str:
     return _STATUSES.get(status, status.replace("_", " "))
+
+
+# Each label can be the subject of a sentence.
+_DETECTORS = {
+    "steps": Described("Counting steps", "How long the run has gone on."),
+    "spend": Described("Counting dollars", "What the run has cost so far."),
+    "repeated_failure": Described(
+        "Counting repeated errors", "How often the latest error came in recent steps."
+    ),
+    "repeated_stamp": Described(
+        "Counting repeated test failures", "How often the same hidden tests failed lately."
+    ),
+    "repeated_stamp_after_edit": Described(
+        "Counting test failures after edits",
+        "How often the same hidden tests failed lately, with the source changed.",
+    ),
+    "learned": Described(
+        "The learned detector", "A weighted sum of tallies, such as tokens, edits and doubts."
+    ),
+}
+
+
+def describe_detector(name: str) -> Described:
+    return _DETECTORS.get(name) or Described(f"Your score '{name}'", "A column of your own.")
+
+
+def detector_label(name: str) -> str:
+    return describe_detector(name).label
+
+
+def detector_words(name: str) -> str:
+    """The label, inside a sentence."""
+    label = detector_label(name)
+    return label[0].lower() + label[1:]
+
+
+def live_policy_label(name: str) -> str:
+    """For the policies that a deployment's log is replayed under."""
+    kind, _, model = name.partition(":")
+    labels = {"single": f"{model} alone", "start": f"Start on {model}, then route"}
+    return labels.get(kind, "The router, as it ran")

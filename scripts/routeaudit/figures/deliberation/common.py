@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 
 from routeaudit.figures.canvas import Canvas
 from routeaudit.figures.chart import NotDrawn
-from routeaudit.figures.style import BLUE, VERMILION, short
+from routeaudit.figures.lettering import shortened
+from routeaudit.figures.style import BLUE, VERMILION
 from routeaudit.results.deliberation import (
     DeliberationMetrics,
     Score,
@@ -18,6 +19,7 @@ from routeaudit.words import count
 
 MOST_PANELS, COLUMNS = 6, 3
 SCORES: dict[Score, tuple[str, str]] = {"stated": (VERMILION, "o"), "calibrated": (BLUE, "s")}
+SCORE_WORDS: dict[Score, str] = {"stated": "as stated", "calibrated": "recalibrated"}
 
 
 def shown(
@@ -36,7 +38,7 @@ def panel_rows(panels: Sized) -> int:
 
 
 def title(setting: SettingAudit) -> list[str]:
-    return [short(name) for name in (setting.actor, setting.benchmark) if name != "all"]
+    return [name for name in (setting.actor, setting.benchmark) if name != "all"]
 
 
 def panels(
@@ -50,12 +52,13 @@ def titled_panels(canvas: Canvas, titles: list[list[str]], x: str, y: str) -> It
     """A panel for each title's lines, all on the same scales."""
     rows = panel_rows(titles)
     columns = ceil(len(titles) / rows)
+    labels = shortened(line for lines in titles for line in lines)
     grid = canvas.panels(columns, rows, sharex=True, sharey=True)
     for spare in grid[len(titles) :]:
         spare.remove()
     for place, (axes, lines) in enumerate(zip(grid, titles, strict=False)):
         if lines:
-            axes.set_title("\n".join(lines), size=9)
+            axes.set_title("\n".join(labels[line] for line in lines), size=9)
         if place + columns >= len(titles):
             axes.set_xlabel(x)
             axes.tick_params(labelbottom=True)

@@ -8,12 +8,13 @@ from routeaudit.results.deliberation import (
     DeliberationMetrics,
     SettingAudit,
 )
+from routeaudit.results.deliberation_labels import PREDICTORS
 from routeaudit.words import count, listing
 
 _FITS = {
     "outcome": ("plain fit", -0.24, INK, "o"),
     "outcome_firth": ("Firth's refit", 0, BLUE, "s"),
-    "outcome_dropped": ("without pool solvable", 0.24, ORANGE, "D"),
+    "outcome_dropped": ("without solvable turns", 0.24, ORANGE, "D"),
 }
 
 
@@ -31,19 +32,17 @@ def draw(metrics: DeliberationMetrics) -> Chart:
                 for term, ratio in setting.regressions[model].terms.items():
                     if term in terms:
                         interval_row(axes, terms.index(term) + offset, ratio, color, marker=marker)
-            name_rows(axes, [term.replace("_", " ") for term in terms])
+            name_rows(axes, [PREDICTORS[term] for term in terms])
         for label, _, color, marker in _FITS.values():
             axes.plot([], [], marker, color=color, label=label)
         common.legend(canvas, axes)
         format_axis(axes.xaxis, "{:g}".format)
 
-    shown = [{term: gap for term, gap in _terms(s).items() if gap > 1} for s in settings]
-    strongest = dict.fromkeys(max(gaps, key=gaps.__getitem__) for gaps in shown if gaps)
-    named = listing(term.replace("_", " ") for term in strongest)
+    named = listing(dict.fromkeys(filter(None, map(_surest_sign, settings))))
     fits = [setting.regressions["outcome"] for setting in settings]
     traces = sum(fit.n for fit in fits)
     return Chart(
-        claim=f"The surest sign of how a trace ends: {named}"
+        claim=f"The surest sign that a trace ends right: {named}"
         if named
         else "Nothing is shown to predict how a trace ends",
         sample=common.sample(metrics, settings, count(traces, "graded outcome")),
@@ -53,12 +52,23 @@ def draw(metrics: DeliberationMetrics) -> Chart:
         paint=paint,
         reading=[
             "Right of 1, more of the predictor goes with a right final answer.",
-            "Pool solvable is the share of a trace's turns with a right answer in the poll.",
+            "A turn is solvable if some agent's poll has the right answer.",
         ],
-        limits=["These are associations within the same traces, not the effects of a change."],
+        limits=[
+            "These are associations within the same traces, not the effects of a change.",
+            "The intervals are not corrected for the number of predictors.",
+        ],
         counts={"traces": traces},
         height=(rows_height(len(terms)) + 1) * common.panel_rows(settings),
     )
+
+
+def _surest_sign(setting: SettingAudit) -> str | None:
+    if not (clear := {term: gap for term, gap in _terms(setting).items() if gap > 1}):
+        return None
+    term = max(clear, key=clear.__getitem__)
+    is_good = setting.regressions["outcome_firth"].terms[term].above(1)
+    return f"a {'higher' if is_good else 'lower'} {PREDICTORS[term]}"
 
 
 def _terms(setting: SettingAudit) -> dict[str, float]:

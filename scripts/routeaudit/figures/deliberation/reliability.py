@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
-from routeaudit.figures.style import GREY, short
+from routeaudit.figures.style import GREY, SMALL
 from routeaudit.results.deliberation import DeliberationMetrics, ModelCalibration, SettingAudit
 from routeaudit.words import count
 
@@ -21,7 +21,7 @@ def draw(metrics: DeliberationMetrics) -> Chart:
     drawn = [(setting, model) for setting in settings for model in setting.by_model[:depth]]
 
     def title(setting: SettingAudit, model: ModelCalibration) -> list[str]:
-        own = [short(model.model)] * (len(setting.by_model) > 1)
+        own = [model.model] * (len(setting.by_model) > 1)
         return common.title(setting) * (len(settings) > 1) + own
 
     def paint(canvas: Canvas) -> None:
@@ -56,9 +56,12 @@ def _paint(axes: Axes, model: ModelCalibration) -> None:
         if not (bins := model.reliability[name]):
             continue
         error = model.metrics["ece" if name == "stated" else "ece_calibrated"]
-        label = f"{name}, ECE {error.point:.3f}"
+        label = f"{common.SCORE_WORDS[name]}, error {error.point:.3f}"
         if name == "calibrated" and model.recalibration != "informative":
-            color, label = GREY, f"{name}: {_NO_CURE[model.recalibration or 'flat']}"
+            color, label = (
+                GREY,
+                f"{common.SCORE_WORDS[name]}: {_NO_CURE[model.recalibration or 'flat']}",
+            )
         xs, hits = [b.confidence for b in bins], [b.accuracy for b in bins]
         ys, size = [hit.point for hit in hits], sum(hit.n for hit in hits)
         common.band(axes, xs, hits, color)
@@ -67,7 +70,7 @@ def _paint(axes: Axes, model: ModelCalibration) -> None:
     axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
     percent_axis(axes.xaxis)
     percent_axis(axes.yaxis)
-    axes.legend(loc="best", fontsize=8, handletextpad=0)
+    axes.legend(loc="best", fontsize=SMALL, handletextpad=0)
 
 
 def _claim(models: list[ModelCalibration]) -> str:

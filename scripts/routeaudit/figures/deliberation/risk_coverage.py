@@ -20,7 +20,7 @@ def draw(metrics: DeliberationMetrics) -> Chart:
     )
 
     def paint(canvas: Canvas) -> None:
-        for axes, setting in common.panels(canvas, settings, "candidates kept", "wrong among them"):
+        for axes, setting in common.panels(canvas, settings, "answers kept", "wrong among them"):
             for name, (color, marker) in common.SCORES.items():
                 if not (steps := setting.risk_coverage[name]) or not _worth_drawing(setting, name):
                     continue
@@ -35,7 +35,9 @@ def draw(metrics: DeliberationMetrics) -> Chart:
             percent_axis(axes.yaxis)
         for name, (color, marker) in common.SCORES.items():
             if any(_worth_drawing(setting, name) for setting in settings):
-                axes.plot([], [], color=color, marker=marker, markersize=3, label=name)
+                axes.plot(
+                    [], [], color=color, marker=marker, markersize=3, label=common.SCORE_WORDS[name]
+                )
         common.legend(canvas, axes)
 
     kept = [step for s in settings for step in _at_threshold(s.risk_coverage["stated"])]

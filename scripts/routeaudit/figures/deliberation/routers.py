@@ -4,15 +4,14 @@ from routeaudit.figures.canvas import Canvas, interval_row, name_rows, points_ax
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.figures.style import BLUE, FAINT, GREY, INK, VERMILION
-from routeaudit.results.deliberation import (
-    DeliberationMetrics,
-)
+from routeaudit.results.deliberation import DeliberationMetrics
+from routeaudit.results.deliberation_labels import ROUTERS
 from routeaudit.words import count, points
 
 _COLORS = {"argmax": VERMILION, "oracle": INK}
 _BEST_MODEL = (
-    "Best model ignores confidence. A fitted router that only matches it has learned which model "
-    "to trust, and nothing from the scores."
+    "The best model alone ignores confidence. A fitted router that only matches it has learned "
+    "which model to trust, and nothing from the scores."
 )
 
 
@@ -34,24 +33,24 @@ def draw(metrics: DeliberationMetrics) -> Chart:
             axes.axvline(0, color=GREY, linewidth=0.8)
             for row, name in enumerate(names):
                 interval_row(axes, row, found[f"gain_{name}"], _COLORS.get(name, BLUE))
-            name_rows(axes, [name.replace("_", " ") for name in names])
+            name_rows(axes, [ROUTERS[name] for name in names])
             points_axis(axes.xaxis)
 
     blocks = common.total(settings, "router_random")
-    claim = (
-        "Against a random pick, the most confident agent scores "
-        f"{common.span_of(settings, 'gain_argmax', points)} points"
-    )
+    gain = settings[0].metrics["gain_argmax"].show(points)
+    if len(settings) > 1:
+        gain = common.span_of(settings, "gain_argmax", points)
+    claim = f"Against a random pick, the most confident agent scores {gain} points"
     if best_model := common.span_of(settings, "gain_best_model", points):
         claim += f" and the best model alone {best_model}"
     return Chart(
         claim=claim + common.across(settings),
-        sample=common.sample(metrics, settings, count(blocks, "block")),
+        sample=common.sample(metrics, settings, count(blocks, "turn")),
         caveat=common.caveat(settings),
         paint=paint,
         reading=[
             "Every router picks among the same valid candidates, and ties share the pick.",
-            "The grey bar is all that argmax could score under some way of breaking its ties.",
+            "The grey bar is how far the rule for ties can move the most confident agent.",
             "The oracle picks a right answer whenever there is one: it is the room for any router.",
             *[_BEST_MODEL] * ("best_model" in names),
         ],

@@ -12,7 +12,10 @@ from routeaudit.words import count
 
 _ECE = "ece_within_models"
 _SERIES = {_ECE: (-0.14, VERMILION, "o"), "pcca": (0.14, BLUE, "s")}
-_LABELS = {_ECE: "calibration error (ECE)", "pcca": "a right answer outbids a wrong one (PCCA)"}
+_LABELS = {
+    _ECE: "calibration error: lower is better",
+    "pcca": "a right answer outbids a wrong one: higher is better",
+}
 
 
 def draw(metrics: DeliberationMetrics) -> Chart:
@@ -20,7 +23,7 @@ def draw(metrics: DeliberationMetrics) -> Chart:
     names = [*dict.fromkeys(tier.tier for setting in settings for tier in setting.tiers)]
 
     def paint(canvas: Canvas) -> None:
-        for axes, setting in common.panels(canvas, settings, "ECE or PCCA", "tier"):
+        for axes, setting in common.panels(canvas, settings, "from 0 to 1", "tier"):
             axes.axvline(0.5, color=GREY, linestyle="--", linewidth=0.8)
             for tier in setting.tiers:
                 for metric, (offset, color, marker) in _SERIES.items():
@@ -40,8 +43,8 @@ def draw(metrics: DeliberationMetrics) -> Chart:
         caveat=common.caveat(settings),
         paint=paint,
         reading=[
-            "A lower ECE is a truer probability. It is the mean of the models' own errors.",
-            "PCCA is how often a right answer outbids a wrong one in the same turn; the dashed "
+            "Orange is the calibration error (ECE), as the mean of the models' own errors.",
+            "Blue is how often a right answer outbids a wrong one in the same turn; the dashed "
             "line is chance. A hollow mark has too few clusters to trust.",
         ],
         limits=["A small tier's ECE is biased upward. Its interval allows for that."],

@@ -10,9 +10,8 @@ from routeaudit.figures.canvas import (
 )
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.style import BLUE, GREY, VERMILION
-from routeaudit.results.deployment import (
-    DeploymentResult,
-)
+from routeaudit.results.deployment import DeploymentResult
+from routeaudit.results.labels import live_policy_label
 from routeaudit.words import count
 
 
@@ -21,6 +20,7 @@ def draw(metrics: DeploymentResult) -> Chart:
     if len(rows) < 2:
         raise NotDrawn("Logged probabilities support no other policy, so none is estimated.")
     live, tasks = rows[0], metrics.tasks_with_probability
+    rows.sort(key=lambda row: row.cost_per_task.value or 0)
 
     def paint(canvas: Canvas) -> None:
         quality, cost = canvas.panels(2, sharey=True)
@@ -30,7 +30,7 @@ def draw(metrics: DeploymentResult) -> Chart:
         for place, row in enumerate(rows):
             interval_row(quality, place, row.pass_rate, VERMILION if row is live else BLUE)
             interval_row(cost, place, row.cost_per_task, VERMILION if row is live else BLUE)
-        name_rows(quality, [row.policy for row in rows])
+        name_rows(quality, [live_policy_label(row.policy) for row in rows])
         cost.tick_params(axis="y", length=0)
         percent_axis(quality.xaxis)
         dollar_axis(cost.xaxis)
@@ -48,8 +48,8 @@ def draw(metrics: DeploymentResult) -> Chart:
         caveat=" ".join(caveats) or None,
         paint=paint,
         reading=[
-            "live is the router as it ran. single: gives every task one attempt on that model. "
-            "start: opens every task on that model, then goes on as the router does.",
+            "The upright lines are the router as it ran. A model alone gets one attempt at every "
+            "task. To start on a model is to try it first, then go on as the router does.",
             "Each task that opened on a model counts for one over its logged probability.",
         ],
         limits=["The estimates are only as right as the logged probabilities."],

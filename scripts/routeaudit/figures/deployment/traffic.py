@@ -5,10 +5,9 @@ import numpy as np
 from routeaudit.figures.canvas import Canvas, dollar_axis, percent_axis
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deployment import common
-from routeaudit.figures.style import SERIES, short
-from routeaudit.results.deployment import (
-    DeploymentResult,
-)
+from routeaudit.figures.lettering import shortened
+from routeaudit.figures.style import SERIES
+from routeaudit.results.deployment import DeploymentResult
 from routeaudit.words import count, dollars, percent
 
 NAMED = 6
@@ -17,7 +16,8 @@ NAMED = 6
 def draw(metrics: DeploymentResult) -> Chart:
     timeline, spend = metrics.timeline, metrics.spend
     ranked = sorted(metrics.models, key=lambda m: (-(m.spend or 0), -m.attempts))
-    groups = [(short(m.model), [m]) for m in metrics.models if m in ranked[:NAMED]]
+    labels = shortened(model.model for model in ranked[:NAMED])
+    groups = [(labels[m.model], [m]) for m in metrics.models if m in ranked[:NAMED]]
     if rest := ranked[NAMED:]:
         groups.append((count(len(rest), "other"), rest))
     starts, ends = common.positions(timeline.starts), common.positions(timeline.ends)
@@ -40,7 +40,7 @@ def draw(metrics: DeploymentResult) -> Chart:
         common.time_axis(share, timeline)
 
     top, unknown = ranked[0], metrics.attempts_without_cost
-    claim = f"{short(top.model)} takes {percent(top.share, 0)} of the attempts"
+    claim = f"{top.model} takes {percent(top.share, 0)} of the attempts"
     if spend:
         claim += f" and {percent((top.spend or 0) / spend, 0)} of the {dollars(spend)} spent"
     caveats = [f"Spend leaves out {count(unknown, 'attempt')} with no cost."] * bool(unknown)

@@ -7,15 +7,19 @@ from matplotlib.axes import Axes
 
 from routeaudit.figures.canvas import Canvas
 from routeaudit.figures.chart import NotDrawn
-from routeaudit.figures.style import SERIES
+from routeaudit.figures.lettering import shortened
+from routeaudit.figures.style import SERIES, SMALL
 from routeaudit.results.escalation import (
     EscalationMetrics,
     ScoredDetector,
 )
 from routeaudit.results.estimate import Estimate
+from routeaudit.results.labels import (
+    detector_label,
+)
 from routeaudit.words import count
 
-HIDDEN_TESTS = "Dotted detectors read the hidden tests, which no deployment has."
+HIDDEN_TESTS = "The dotted lines read the hidden tests, which no deployment has."
 # Of failing runs and of passing ones. Fewer make no curve.
 MIN_RUNS = 5
 
@@ -34,10 +38,16 @@ def look(metrics: EscalationMetrics, name: str) -> dict[str, Any]:
     """Baselines are dashed, and detectors that read stamps are dotted."""
     place, row = next((i, r) for i, r in enumerate(metrics.detectors) if r.detector == name)
     return {
+        "label": label(metrics, name),
         "color": SERIES[place % len(SERIES)],
         "linestyle": "--" if row.baseline else "-" if row.deployable else ":",
         "linewidth": 2.4 if name == metrics.verdict.detector else 1.4,
     }
+
+
+def label(metrics: EscalationMetrics, name: str) -> str:
+    labels = shortened(detector_label(row.detector) for row in metrics.detectors)
+    return labels[detector_label(name)]
 
 
 def sample(metrics: EscalationMetrics) -> str:
@@ -52,11 +62,15 @@ def counts(metrics: EscalationMetrics) -> dict[str, int]:
 def caveat(metrics: EscalationMetrics, rows: list[ScoredDetector]) -> str | None:
     fewer = [row for row in rows if row.runs < metrics.runs]
     notes = [HIDDEN_TESTS] if any(not row.deployable for row in rows) else []
-    notes += [f"{row.detector} covers only {count(row.runs, 'run')}." for row in fewer]
+    notes += [
+        f"{detector_label(row.detector)} covers only {count(row.runs, 'run')}." for row in fewer
+    ]
     if metrics.verdict.status == "INSUFFICIENT_DATA":
         notes.insert(0, "Too little data for a verdict: these curves may be chance.")
     elif metrics.verdict.status == "NO_SKILL":
         notes.insert(0, "No skill is shown: this may be chance, or how repositories differ.")
+    elif metrics.verdict.status == "OK_OFFLINE_ONLY":
+        notes.append("No other detector is shown to have skill.")
     return " ".join(notes) or None
 
 
@@ -67,7 +81,7 @@ def band(axes: Axes, across: Sequence[float], estimates: list[Estimate], color: 
 
 def legend(canvas: Canvas, axes: Axes) -> None:
     entries = axes.get_legend_handles_labels()
-    canvas.figure.legend(*entries, loc="outside lower center", ncols=4, fontsize=8.5)
+    canvas.figure.legend(*entries, loc="outside lower center", ncols=3, fontsize=SMALL)
 
 
 def values(estimates: Iterable[Estimate]) -> list[float]:

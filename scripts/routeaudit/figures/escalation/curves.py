@@ -6,15 +6,16 @@ from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.escalation import common
 from routeaudit.figures.style import FAINT, GREY
-from routeaudit.results.escalation import (
-    EscalationMetrics,
+from routeaudit.results.escalation import EscalationMetrics
+from routeaudit.results.labels import (
+    detector_words,
 )
 from routeaudit.words import count, listing
 
 
 def draw(metrics: EscalationMetrics) -> Chart:
     rows = common.scored(metrics)
-    skilled = [row.detector for row in rows if row.status.startswith("OK")]
+    skilled = [detector_words(row.detector) for row in rows if row.status.startswith("OK")]
     base_rate = metrics.failures / metrics.runs
 
     def paint(canvas: Canvas) -> None:
@@ -22,12 +23,15 @@ def draw(metrics: EscalationMetrics) -> Chart:
         grid = np.linspace(0, 1, len(rows[0].roc))
         if band := metrics.null_band:
             for axes, edges in zip(panels, [band.roc, band.precision], strict=True):
-                axes.fill_between(grid, *edges, color=FAINT, label="learned, on shuffled grades")
+                axes.fill_between(
+                    grid, *edges, color=FAINT, label="The learned detector, by luck alone"
+                )
         roc.plot([0, 1], [0, 1], color=GREY, lw=0.8)
         precision.plot([0, 1], [base_rate] * 2, color=GREY, lw=0.8)
         for row in rows:
             look = common.look(metrics, row.detector)
-            roc.plot(grid, row.roc, label=f"{row.detector} (AUROC {row.auroc.point:.2f})", **look)
+            look["label"] += f": {row.auroc.point:.2f}"
+            roc.plot(grid, row.roc, **look)
             precision.plot(grid, row.precision, **look)
         roc.set(xlabel="passing runs stopped (false alarms)", ylabel="failing runs caught")
         precision.set(xlabel="failing runs caught", ylabel="stopped runs that would have failed")
@@ -39,12 +43,14 @@ def draw(metrics: EscalationMetrics) -> Chart:
 
     claim = "No detector is shown to do better than chance"
     if skilled:
-        named = listing(skilled) if len(skilled) < len(rows) else "every detector"
+        named = listing(skilled)
+        if len(skilled) == len(rows) > 2:
+            named = f"all {len(rows)} detectors drawn here"
         claim = f"Better than chance at ranking failures: {named}"
     return Chart(
         claim=claim,
         sample=f"{common.sample(metrics)} · "
-        f"{count(metrics.settings.permutations, 'shuffle')} of the grades",
+        f"{count(metrics.settings.permutations, 'shuffle')} of the grades · AUROCs in the key",
         caveat=common.caveat(metrics, rows),
         paint=paint,
         reading=[

@@ -7,12 +7,18 @@ from matplotlib.axes import Axes
 from routeaudit.figures.canvas import Canvas, dollar_axis, percent_axis
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.escalation import common
-from routeaudit.figures.style import GREY, INK, short
+from routeaudit.figures.lettering import short
+from routeaudit.figures.style import GREY, INK
 from routeaudit.results.escalation import (
     EscalationMetrics,
     PolicyValue,
 )
+from routeaudit.results.labels import (
+    detector_words,
+)
 from routeaudit.words import count, percent, points
+
+_FINDINGS = {"PASS": "pays", "FAIL": "doesn't pay", "UNDECIDED": "isn't shown to pay"}
 
 
 def draw(metrics: EscalationMetrics) -> Chart:
@@ -23,7 +29,7 @@ def draw(metrics: EscalationMetrics) -> Chart:
     handover, target = metrics.replayed[0], metrics.settings.false_alarm_rate
     policies, alarm = handover.policies, handover.policies.on_alarm
     marked = {
-        f"{handover.detector}, set for {100 * target:g}% false alarms": alarm,
+        "hand over on an alarm": alarm,
         "never escalate": policies.never,
         "escalate after a failed run\n(takes a perfect check)": policies.after_run,
         f"start with {short(handover.strong_model)}": policies.strong,
@@ -32,9 +38,9 @@ def draw(metrics: EscalationMetrics) -> Chart:
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes()
         ends = [policies.never, policies.strong]
-        axes.plot(*_line(ends), color=GREY, linewidth=0.8, label="tasks picked at random")
+        axes.plot(*_line(ends), color=GREY, linewidth=0.8, label="Tasks picked at random")
         for detector, swept in handover.by_rate.items():
-            axes.plot(*_line(swept), marker=".", label=detector, **common.look(metrics, detector))
+            axes.plot(*_line(swept), marker=".", **common.look(metrics, detector))
         for words, policy in marked.items():
             canvas.label(axes, *_mark(axes, policy), words, weight="bold")
         axes.set(xlabel="mean cost of a task", ylabel="tasks solved")
@@ -48,10 +54,12 @@ def draw(metrics: EscalationMetrics) -> Chart:
     if policies.strong.cost.point <= alarm.cost.point:
         rival = "starting with the strong model, which costs no more"
     return Chart(
-        claim=f"Handing over on an alarm solves {percent(alarm.pass_rate.point)}: "
-        f"{alarm.over_mix.show(points)} points against {rival}",
-        sample=f"{count(handover.runs, 'run')} of {short(handover.model)}, "
-        f"{alarm.handovers:,} handed to {short(handover.strong_model)} · 95% intervals",
+        claim=f"Handing over on an alarm {_FINDINGS[handover.status]}: it solves "
+        f"{percent(alarm.pass_rate.point)}, which is {alarm.over_mix.show(points)} points "
+        f"against {rival}",
+        sample=f"{count(handover.runs, 'run')} of {handover.model}, {alarm.handovers:,} handed "
+        f"to {handover.strong_model} · alarms by {detector_words(handover.detector)}, set for "
+        f"{100 * target:g}% false alarms · 95% intervals",
         caveat=unsettled if handover.status == "UNDECIDED" else None,
         paint=paint,
         reading=[

@@ -11,6 +11,9 @@ from routeaudit.results.escalation import (
     EscalationMetrics,
 )
 from routeaudit.results.estimate import Estimate
+from routeaudit.results.labels import (
+    detector_words,
+)
 from routeaudit.words import percent
 
 _PANELS: dict[str, Callable[[AlarmMetrics], Estimate]] = {
@@ -36,7 +39,7 @@ def draw(metrics: EscalationMetrics) -> Chart:
                 look = common.look(metrics, row.detector)
                 alarms = common.values(point.false_alarm_rate for point in points)
                 found = [measure(point) for point in points]
-                axes.plot(alarms, common.values(found), marker=".", label=row.detector, **look)
+                axes.plot(alarms, common.values(found), marker=".", **look)
                 if row is leader:
                     common.band(axes, alarms, found, look["color"])
             axes.axvline(target, color=GREY, linewidth=0.8)
@@ -48,7 +51,7 @@ def draw(metrics: EscalationMetrics) -> Chart:
 
     return Chart(
         claim=f"At {percent(leader.false_alarm_rate.point)} false alarms, "
-        f"the {leader.detector} detector saves {percent(leader.spend_saved.point)} of "
+        f"{detector_words(leader.detector)} saves {percent(leader.spend_saved.point)} of "
         "what failing runs spend",
         sample=f"{common.sample(metrics)} · the band is its 95% interval",
         caveat=common.caveat(metrics, rows),

@@ -4,9 +4,8 @@ from routeaudit.figures.canvas import Canvas
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.escalation import common
 from routeaudit.figures.style import GREY
-from routeaudit.results.escalation import (
-    EscalationMetrics,
-)
+from routeaudit.results.escalation import EscalationMetrics
+from routeaudit.results.labels import detector_words
 from routeaudit.words import count
 
 
@@ -26,11 +25,11 @@ def draw(metrics: EscalationMetrics) -> Chart:
         for row in rows:
             seen, look = [p.steps for p in row.by_step], common.look(metrics, row.detector)
             skill = [point.auroc for point in row.by_step]
-            axes.plot(seen, common.values(skill), marker=".", label=row.detector, **look)
+            axes.plot(seen, common.values(skill), marker=".", **look)
             if row is leader:
                 common.band(axes, seen, skill, look["color"])
         axes.axhline(0.5, color=GREY, linewidth=0.8)
-        axes.set(xscale="log", xlabel="steps seen, and runs still going")
+        axes.set(xscale="log", xlabel="steps seen (above), and runs still going (below)")
         axes.set_ylabel("AUROC (0.5 is chance)")
         ticks = {point.steps: f"{point.steps}\n{point.auroc.n:,}" for point in points}
         axes.set_xticks([*ticks], [*ticks.values()])
@@ -38,7 +37,7 @@ def draw(metrics: EscalationMetrics) -> Chart:
         common.legend(canvas, axes)
 
     return Chart(
-        claim=f"After {count(midway.steps, 'step')}, the {leader.detector} detector ranks "
+        claim=f"After {count(midway.steps, 'step')}, {detector_words(leader.detector)} ranks "
         f"the runs still going with an AUROC of {midway.auroc.show('{:.2f}'.format)}",
         sample=f"{common.sample(metrics)} · the band is its 95% interval",
         caveat=common.caveat(metrics, rows),

@@ -7,10 +7,8 @@ from matplotlib.ticker import MaxNLocator
 
 from routeaudit.figures.canvas import Canvas, name_rows, rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
-from routeaudit.figures.style import BLUE, FAINT, GREY, INK, ORANGE
-from routeaudit.results.escalation import (
-    EscalationMetrics,
-)
+from routeaudit.figures.style import BLUE, FAINT, GREY, INK, ORANGE, SMALL
+from routeaudit.results.escalation import EscalationMetrics
 from routeaudit.words import count
 
 _STATES = {
@@ -18,7 +16,7 @@ _STATES = {
     "failure": ("tests fail", ORANGE),
     "success": ("tests pass", BLUE),
     "infra": ("sandbox broke or timed out", INK),
-    "unstamped": ("no stamp", GREY),
+    "unstamped": ("not graded", GREY),
 }
 
 
@@ -49,15 +47,15 @@ def draw(metrics: EscalationMetrics) -> Chart:
         key = [
             Patch(color=c, label=words) for state, (words, c) in _STATES.items() if state in seen
         ]
-        canvas.figure.legend(handles=key, loc="outside lower center", ncols=5, fontsize=8.5)
+        canvas.figure.legend(handles=key, loc="outside lower center", ncols=5, fontsize=SMALL)
 
-    claim = "No stamped run failed"
+    claim = "No run that was graded at each step failed"
     if failures := stamps.failures:
         once = stamps.failures_that_once_passed
         claim = f"{once or 'None'} of {count(failures, 'failing run')} passed the tests on the way"
     return Chart(
         claim=claim,
-        sample=f"At random, {len(stamps.sample)} of {count(stamps.runs, 'stamped run')}",
+        sample=f"{len(stamps.sample)} drawn from {count(stamps.runs, 'run')} graded at each step",
         paint=paint,
         reading=[
             "Each bar is a run, coloured by the hidden tests' grade of its working tree after "

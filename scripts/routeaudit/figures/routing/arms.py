@@ -3,9 +3,7 @@
 from routeaudit.figures.canvas import rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
-from routeaudit.results.routing import (
-    RoutingResult,
-)
+from routeaudit.results.routing import RoutingResult
 from routeaudit.words import count
 
 

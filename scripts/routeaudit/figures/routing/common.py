@@ -18,7 +18,6 @@ from routeaudit.figures.canvas import (
 from routeaudit.figures.chart import NotDrawn
 from routeaudit.figures.style import BLUE, GREEN, GREY, PURPLE, VERMILION
 from routeaudit.results.diagnostics import Control, Diagnostics, ExplorationEffect, TextChecks
-from routeaudit.results.labels import strategy_label
 from routeaudit.results.routing import (
     CHEAPEST,
     CONDITIONAL,
@@ -35,14 +34,30 @@ KINDS = {
     "single": ("single model", BLUE, "o"),
     "router": ("one attempt per task", GREEN, "D"),
     "signals": ("several attempts, no check", PURPLE, "P"),
-    "cascade": ("cascade: needs a verifier", VERMILION, "s"),
+    "cascade": ("cascade: needs a check", VERMILION, "s"),
     "hindsight": ("needs hindsight", GREY, "^"),
 }
 
 
 def distinct(metrics: RoutingResult) -> list[StrategyRow]:
-    """The scored rows, less the two that are single models under another name."""
-    return [row for name, row in metrics.scored.items() if not name.startswith("always_")]
+    """One row for each play, as in the page's table."""
+    return [
+        row
+        for name, row in metrics.scored.items()
+        if name not in metrics.same_play and name not in (CHEAPEST, FRONTIER)
+    ]
+
+
+def stands_for(metrics: RoutingResult, strategy: str) -> str:
+    """The name under which `distinct` has its play."""
+    singles = {CHEAPEST: SINGLE + metrics.cheapest, FRONTIER: SINGLE + metrics.frontier}
+    return metrics.same_play.get(strategy, singles.get(strategy, strategy))
+
+
+def without_idle_models(metrics: RoutingResult) -> list[StrategyRow]:
+    """Less the single models that no strategy comes to, and that no statement names."""
+    kept = {stands_for(metrics, name) for name in metrics.scored if not name.startswith(SINGLE)}
+    return [row for row in distinct(metrics) if row.strategy in {*kept, *winners(metrics)}]
 
 
 def frontier(metrics: RoutingResult) -> StrategyRow:
@@ -55,12 +70,7 @@ def winners(metrics: RoutingResult) -> list[str]:
     """The strategies that the statements name, the verdict's first, as `distinct` names them."""
     stated = {statement.sentence for statement in metrics.statements}
     verdicts = [v for v in (metrics.verdict, metrics.if_verified) if v.sentence in stated]
-    singles = {CHEAPEST: SINGLE + metrics.cheapest, FRONTIER: SINGLE + metrics.frontier}
-    return [*dict.fromkeys(singles.get(v.strategy, v.strategy) for v in verdicts if v.strategy)]
-
-
-def name(strategy: str) -> str:
-    return strategy_label(strategy)
+    return [*dict.fromkeys(stands_for(metrics, v.strategy) for v in verdicts if v.strategy)]
 
 
 def kind(row: StrategyRow) -> str:
@@ -117,11 +127,13 @@ def cost_axis(axes: Axes, metrics: RoutingResult, costs: list[float]) -> None:
 def verifier_words(metrics: RoutingResult) -> str:
     if metrics.verifier != "set":
         sources = {"measured": "as measured", "grader": "the grader's tests", "unknown": "perfect"}
-        return f"verifier: {sources[metrics.verifier]}"
+        return f"check: {sources[metrics.verifier]}"
     accept, reject = percent(metrics.rates.false_accept, 0), percent(metrics.rates.false_reject, 0)
     counted = metrics.settings.verifier and metrics.settings.verifier.is_counted
     source = "counted" if counted else "assumed"
-    return f"verifier: {accept} false accepts, {reject} false rejects, {source}"
+    return (
+        f"the check accepts {accept} of wrong answers and rejects {reject} of right ones ({source})"
+    )
 
 
 def operating_point(metrics: RoutingResult) -> str:
@@ -145,7 +157,7 @@ def control_caveat(control: Control | None) -> str | None:
 
 def verifier_caveat(metrics: RoutingResult) -> str | None:
     if metrics.verifier in CONDITIONAL and any(kind(r) == "cascade" for r in distinct(metrics)):
-        check = "a perfect verifier" if metrics.verifier == "unknown" else "the grader's own tests"
+        check = "a perfect check" if metrics.verifier == "unknown" else "the grader's own tests"
         return f"Cascades are drawn with {check}, which no deployment has."
     return None
 
@@ -172,6 +184,8 @@ def trade_off(
         cost.axvline(1, color=GREY, linewidth=0.8)
         points_axis(quality.xaxis)
         percent_axis(cost.xaxis)
+        for axes in (quality, cost):
+            axes.locator_params("x", nbins=6)
         quality.set_xlabel("change in pass rate, in points")
         cost.set_xlabel(f"cost, as a share of {baseline}")
 

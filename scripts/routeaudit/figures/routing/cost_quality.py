@@ -4,8 +4,10 @@ from matplotlib.axes import Axes
 
 from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart, NotDrawn
+from routeaudit.figures.lettering import shortened
 from routeaudit.figures.routing import common
-from routeaudit.figures.style import BLUE, FAINT, INK, short
+from routeaudit.figures.style import BLUE, FAINT, INK, SMALL
+from routeaudit.results.labels import strategy_label
 from routeaudit.results.routing import (
     CONDITIONAL,
     FRONTIER,
@@ -37,7 +39,7 @@ def draw(metrics: RoutingResult) -> Chart:
         common.cost_axis(axes, metrics, [row.cost.point for row in rows])
         percent_axis(axes.yaxis)
         axes.set_ylabel(common.quality_words(metrics))
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=8.5, borderpad=0)
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=SMALL, borderpad=0)
 
     zeros = "Some cells cost exactly $0, so the cheap end is doubtful." * bool(metrics.zero_costs)
     return Chart(
@@ -47,8 +49,8 @@ def draw(metrics: RoutingResult) -> Chart:
         paint=paint,
         reading=[
             "Up and to the left is better.",
-            "The blue line is the zero router, a random mix of single models: a router under it "
-            "has learned nothing worth paying for.",
+            "The blue line is a random mix of single models: a router under it has learned "
+            "nothing worth paying for.",
             "The grey band runs from the frontier's pass rate down to the margin.",
         ],
         limits=["The intervals resample tasks, not reruns."],
@@ -62,8 +64,9 @@ def _mark(canvas: Canvas, axes: Axes, rows: list[StrategyRow], stressed: list[st
         if points := [common.point(row) for row in rows if common.kind(row) == kind]:
             costs, rates = zip(*points, strict=True)
             axes.scatter(costs, rates, 34, color, marker=marker, label=legend, zorder=3)
+    labels = shortened(strategy_label(row.strategy) for row in rows)
     for row in sorted(rows, key=lambda r: [*stressed, r.strategy].index(r.strategy)):
-        (x, y), text = common.point(row), short(common.name(row.strategy))
+        (x, y), text = common.point(row), labels[strategy_label(row.strategy)]
         color = common.KINDS[common.kind(row)][1]
         if row.strategy in stressed:
             common.cross(axes, row, color)
@@ -75,11 +78,11 @@ def _mark(canvas: Canvas, axes: Axes, rows: list[StrategyRow], stressed: list[st
 
 def _claim(metrics: RoutingResult) -> str:
     """The verdict's finding. A cascade that needs an undescribed check is never the title."""
-    verdict, frontier = metrics.verdict, short(metrics.frontier)
+    verdict, frontier = metrics.verdict, metrics.frontier
     winner, control = metrics.scored.get(verdict.strategy or ""), metrics.scored.get(FRONTIER)
     if verdict.why == "non_inferior" and winner and control:
         return (
-            f"{short(common.name(common.winners(metrics)[0]))} "
+            f"{strategy_label(common.winners(metrics)[0])} "
             f"{common.achieves(metrics, winner.pass_rate.point, 'the tasks')} for "
             f"{percent(winner.relative_cost.point, 0)} of the cost of {frontier}, which "
             f"{common.achieves(metrics, control.pass_rate.point)}"
@@ -87,7 +90,7 @@ def _claim(metrics: RoutingResult) -> str:
     option = "option that needs no check" if metrics.verifier in CONDITIONAL else "option"
     option += ", and is fast enough," * bool(metrics.settings.max_p95_seconds)
     if verdict.why == "non_inferior" and verdict.strategy:
-        return f"{short(common.name(verdict.strategy))} matches {frontier} for less"
+        return f"{strategy_label(verdict.strategy)} matches {frontier} for less"
     return {
         "sequential": f"{frontier} beside the other models that ran on all the tasks bought",
         "cheapest_is_best": f"{frontier} is the cheapest model, and matches all the others",

@@ -4,16 +4,14 @@ import numpy as np
 
 from routeaudit.figures.canvas import Canvas, name_rows, percent_axis, rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
-from routeaudit.figures.style import BLUE, FAINT, INK, ORANGE, SKY
-from routeaudit.results.routing import (
-    RoutingResult,
-)
-from routeaudit.words import count, percent
+from routeaudit.figures.style import BLUE, FAINT, INK, ORANGE, SKY, SMALL
+from routeaudit.results.routing import RoutingResult
+from routeaudit.words import count
 
 _PARTS = {
     "measured": BLUE,
     "stopped by a limit": ORANGE,
-    "imputed view only": SKY,
+    "filled in by a guess": SKY,
     "unknown": FAINT,
 }
 
@@ -42,17 +40,17 @@ def draw(metrics: RoutingResult) -> Chart:
         name_rows(axes, [model.model for model in models])
         percent_axis(axes.xaxis)
         axes.set(xlim=(0, 1), xlabel="tasks")
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderpad=0, fontsize=8.5)
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderpad=0, fontsize=SMALL)
 
     enough = sum(model.scored for model in models)
     return Chart(
-        claim=f"{percent(measured / tasks / len(models), 0)} of the cells are measured, and "
+        claim=f"{measured:,} of {count(tasks * len(models), 'result')} are measured, and "
         f"{enough} of {count(len(models), 'model')} can be scored together",
         sample=f"{count(tasks, 'task')} · default arms, cheapest first",
         paint=paint,
         reading=[
             "A verdict needs a model measured up to the dashed line, or sampled by a random audit.",
-            "Imputed cells appear only in the imputed view, never in a verdict.",
+            "Guesses appear only in the imputed view, never in a verdict.",
         ],
         counts={"cells": tasks * len(models), "measured": measured},
         height=rows_height(len(models)) + 0.3,

@@ -3,7 +3,8 @@
 from routeaudit.figures.canvas import Canvas, interval_row, name_rows, points_axis, rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
-from routeaudit.figures.style import BLUE, GREY, INK, ORANGE, VERMILION, short
+from routeaudit.figures.style import BLUE, GREY, INK, ORANGE, SMALL, VERMILION
+from routeaudit.results.labels import strategy_label
 from routeaudit.results.recommendation import Verdict
 from routeaudit.results.routing import (
     CONDITIONAL,
@@ -46,9 +47,9 @@ def draw(metrics: RoutingResult) -> Chart:
         axes.annotate(
             "margin", (-margin, 1), (0, 3), ("data", "axes fraction"), "offset points", ha="center"
         )
-        name_rows(axes, [common.name(row.strategy) for row in rows])
+        name_rows(axes, [strategy_label(row.strategy) for row in rows])
         right = axes.secondary_yaxis("right")
-        right.set_ticks(range(len(rows)), captions, size=8.5)
+        right.set_ticks(range(len(rows)), captions, size=SMALL)
         right.tick_params(length=0)
         right.spines.right.set_visible(False)
         points_axis(axes.xaxis)
@@ -79,9 +80,9 @@ def _claim(metrics: RoutingResult) -> str:
         passing = sum(test.status == "PASS" for test in verdict.tests.values())
         return f"{passing or 'none'} of {count(len(verdict.tests), noun)}"
 
-    verdict, goal = metrics.verdict, f"match {short(metrics.frontier)} for less"
+    verdict, goal = metrics.verdict, f"match {metrics.frontier} for less"
     unchecked = ", without a check," * (metrics.verifier in CONDITIONAL)
-    claim = f"No cheaper option{unchecked} could be tested against {short(metrics.frontier)}"
+    claim = f"No cheaper option{unchecked} could be tested against {metrics.frontier}"
     if verdict.tests:
         claim = f"Shown{unchecked} to {goal}: {tally(verdict, 'cheaper option')}"
     if unchecked and metrics.if_verified.tests:

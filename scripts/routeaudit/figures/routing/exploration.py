@@ -4,9 +4,9 @@ from routeaudit.figures.canvas import rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.routing import common
 from routeaudit.results.diagnostics import Diagnostics, ExplorationEffect
-from routeaudit.words import count, points
+from routeaudit.words import count, percent, points
 
-_REPLAYS = ["trained router, no learning", "cold start, learning as it goes"]
+_REPLAYS = ["trained router, no learning", "new router, learning as it goes"]
 
 
 def draw(diagnostics: Diagnostics) -> Chart:
@@ -15,12 +15,12 @@ def draw(diagnostics: Diagnostics) -> Chart:
 
     def effect(replay: ExplorationEffect) -> str:
         ratio = replay.relative_cost.value
-        bill = "" if ratio is None else f" for {ratio:.2f}× the bill"
+        bill = "" if ratio is None else f" at {percent(ratio, 0)} of the cost"
         return f"{points(replay.difference.point)} points{bill}"
 
     return Chart(
-        claim=f"Exploring gives a trained router {effect(replays.static)}, and a cold one "
-        f"{effect(replays.learning)}",
+        claim=f"Against not exploring, a trained router scores {effect(replays.static)}, and a "
+        f"new one {effect(replays.learning)}",
         sample=f"{count(replays.tasks, 'task')} × {count(len(replays.models), 'model')} · "
         f"{replays.seeds} seeds · paired 95% intervals · "
         f"{common.control_stamp(diagnostics.control)}",
@@ -28,7 +28,7 @@ def draw(diagnostics: Diagnostics) -> Chart:
         reading=[
             "A Thompson-sampling router is replayed on measured cells, exploring and not.",
             "Without learning, exploring can't improve a later pick, so that row has no gain.",
-            "A cold router that never explores stays on the frontier.",
+            "A new router that never explores stays on the frontier.",
         ],
         limits=[
             "It covers only the largest block of the matrix that has no gaps.",

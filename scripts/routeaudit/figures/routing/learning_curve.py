@@ -5,14 +5,14 @@ from matplotlib.ticker import NullLocator
 from routeaudit.figures.canvas import Canvas
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.routing import common
-from routeaudit.figures.style import BLUE, FAINT, GREY, short
+from routeaudit.figures.style import BLUE, FAINT, GREY
 from routeaudit.results.diagnostics import Diagnostics
 from routeaudit.words import count
 
 
 def draw(diagnostics: Diagnostics) -> Chart:
     text = common.text_checks(diagnostics)
-    signal, curve, model = text.signal, text.learning_curve, short(text.cheapest)
+    signal, curve, model = text.signal, text.learning_curve, text.cheapest
 
     def paint(canvas: Canvas) -> None:
         axes, sizes = canvas.axes(), [point.tasks for point in curve]

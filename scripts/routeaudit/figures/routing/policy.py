@@ -4,8 +4,10 @@ import numpy as np
 
 from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart, NotDrawn
+from routeaudit.figures.lettering import short
 from routeaudit.figures.routing import common
-from routeaudit.figures.style import BLUE, FAINT, GREY, INK, VERMILION, short
+from routeaudit.figures.style import BLUE, FAINT, GREY, INK, SMALL, VERMILION
+from routeaudit.results.labels import strategy_label
 from routeaudit.results.routing import (
     LEARNED,
     LearnedLadder,
@@ -23,7 +25,7 @@ _CURVES = {
 
 def draw(metrics: RoutingResult) -> Chart:
     if not (learned := metrics.learned):
-        raise NotDrawn("learned_ladder is not scored.")
+        raise NotDrawn("The learned ladder is not scored.")
     policy, frontier = learned.policies[0], common.frontier(metrics)
     level = frontier.pass_rate.point
     costs = [cost for curve in learned.curves.values() for cost, _ in curve]
@@ -32,7 +34,7 @@ def draw(metrics: RoutingResult) -> Chart:
         axes = canvas.axes()
         axes.axhspan(max(level - metrics.margin, 0), level, color=FAINT, alpha=0.7, lw=0)
         marks: list[tuple[StrategyRow | LearnedLadder, str, str]] = [
-            (policy, LEARNED, VERMILION),
+            (policy, strategy_label(LEARNED), VERMILION),
             (frontier, f"{short(metrics.frontier)} alone", INK),
         ]
         for row, text, color in marks:
@@ -45,7 +47,7 @@ def draw(metrics: RoutingResult) -> Chart:
         common.cost_axis(axes, metrics, [*costs, frontier.cost.point])
         percent_axis(axes.yaxis)
         axes.set_ylabel(common.quality_words(metrics))
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=8.5, borderpad=0)
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=SMALL, borderpad=0)
 
     def bill(row: StrategyRow | LearnedLadder) -> str:
         amount = row.cost.point
@@ -53,9 +55,9 @@ def draw(metrics: RoutingResult) -> Chart:
 
     assumed = metrics.verifier == "unknown" and not metrics.has_scores
     return Chart(
-        claim=f"{'With a perfect verifier, a' if assumed else 'A'} learned ladder "
+        claim=f"{'With a perfect check, a' if assumed else 'A'} learned ladder "
         f"{common.achieves(metrics, policy.pass_rate.point, 'held-out tasks')} for "
-        f"{bill(policy)}, where {short(metrics.frontier)} {common.achieves(metrics, level)} for "
+        f"{bill(policy)}, where {metrics.frontier} {common.achieves(metrics, level)} for "
         f"{bill(frontier)}",
         sample=f"{count(metrics.tasks, 'task')} · {metrics.held_out} held out · "
         f"{common.verifier_words(metrics)} · bars: 95% intervals",

@@ -2,12 +2,10 @@
 
 from routeaudit.figures.canvas import Canvas, dollar_axis, interval_row, name_rows, rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
-from routeaudit.figures.routing import common
 from routeaudit.figures.style import BLUE, GREY
+from routeaudit.results.labels import strategy_label
 from routeaudit.results.repricing import Repricing
-from routeaudit.results.routing import (
-    FRONTIER,
-)
+from routeaudit.results.routing import FRONTIER
 from routeaudit.words import count, dollars
 
 
@@ -15,9 +13,9 @@ def draw(repricing: Repricing) -> Chart:
     rows = [row for row in repricing.strategies if row.today.value is not None]
     if not rows:
         raise NotDrawn("No strategy has token counts and a price for every attempt that it makes.")
-    rows.sort(key=lambda row: -row.today.point)
+    rows.sort(key=lambda row: row.today.point)
     sheet, missing = repricing.sheet, len(repricing.strategies) - len(rows)
-    lead = next((row for row in rows if row.strategy == FRONTIER), rows[0])
+    lead = next((row for row in rows if row.strategy == FRONTIER), rows[-1])
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes()
@@ -25,14 +23,13 @@ def draw(repricing: Repricing) -> Chart:
             then, today = (None, None) if place else ("as recorded", "repriced")
             interval_row(axes, place - 0.16, row.then, GREY, label=then)
             interval_row(axes, place + 0.16, row.today, BLUE, label=today)
-        name_rows(axes, [common.name(row.strategy) for row in rows])
+        name_rows(axes, [strategy_label(row.strategy) for row in rows])
         axes.set(xlabel="total cost", xlim=(0, None))
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
         dollar_axis(axes.xaxis)
 
-    claim = (
-        f"{common.name(lead.strategy)} would cost {dollars(lead.today.point)} at the sheet's prices"
-    )
+    name = strategy_label(lead.strategy)
+    claim = f"{name} would cost {dollars(lead.today.point)} at the sheet's prices"
     if lead.then.value is not None:
         claim += f", against {dollars(lead.then.value)} as recorded"
     caveats = []

@@ -3,9 +3,12 @@
 from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.routing import common
-from routeaudit.figures.style import BLUE, GREY, VERMILION
+from routeaudit.figures.style import BLUE, GREY, SMALL, VERMILION
 from routeaudit.results.diagnostics import Diagnostics
 from routeaudit.words import count
+
+_SPLITS = {"grouped": "groups held out", "ungrouped": "tasks held out"}
+_NEIGHBOURS = {"fixed": "fixed neighbours", "best": "tuned neighbours"}
 
 
 def draw(diagnostics: Diagnostics) -> Chart:
@@ -24,11 +27,11 @@ def draw(diagnostics: Diagnostics) -> Chart:
                 "o-" if curve.k == "fixed" else "D--",
                 color=BLUE if curve.split == "grouped" else VERMILION,
                 markersize=4,
-                label=f"{curve.split}, {curve.k} k: {weakest}",
+                label=f"{_SPLITS[curve.split]}, {_NEIGHBOURS[curve.k]}: {weakest}",
             )
         percent_axis(axes.yaxis)
         axes.set(xlabel="planted signal, as the AUROC of a perfect reader", ylabel="times detected")
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0, fontsize=8.5)
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0, fontsize=SMALL)
 
     return Chart(
         claim="This study would miss even a perfect signal in the text over a fifth of the time"
@@ -39,8 +42,8 @@ def draw(diagnostics: Diagnostics) -> Chart:
         caveat=common.control_caveat(diagnostics.control),
         paint=paint,
         reading=[
-            "The real outcomes are dealt out again to line up, more and more, with a direction "
-            "in the real embedding.",
+            "To see what this study could find, signals of known strength are planted in it: the "
+            "real results are reassigned to tasks so that the text partly predicts them.",
             "Where a curve crosses 80% is the weakest signal that the setup finds reliably. A "
             "null result says nothing about weaker ones.",
         ],

@@ -6,10 +6,8 @@ from matplotlib.patches import Patch
 from routeaudit.figures.canvas import Canvas, name_rows, percent_axis, rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.style import BLUE, FAINT, ORANGE
-from routeaudit.results.routing import (
-    RoutingResult,
-)
-from routeaudit.words import count, percent
+from routeaudit.results.routing import RoutingResult
+from routeaudit.words import count
 
 _LETTERS = {"P": ("solved", BLUE), "f": ("not solved", FAINT), "?": ("not measured", ORANGE)}
 
@@ -43,9 +41,8 @@ def draw(metrics: RoutingResult) -> Chart:
         axes.legend(handles=keys, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderpad=0)
 
     return Chart(
-        claim=f"The choice of model decides {percent(contested / tasks, 0)} of the tasks: all "
-        f"models solve {percent(solves.by_all / tasks, 0)}, and none solves "
-        f"{percent(solves.by_none / tasks, 0)}",
+        claim=f"The choice of model decides {contested:,} of {count(tasks, 'task')}: all models "
+        f"solve {solves.by_all:,}, and none solves {solves.by_none:,}",
         sample=f"{count(tasks, 'task')} · {count(len(patterns), 'model')}, cheapest first",
         paint=paint,
         reading=["Routing can only change the result on tasks where the rows differ."],

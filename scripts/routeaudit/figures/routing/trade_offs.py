@@ -1,20 +1,19 @@
 """The held-out cost-quality curves of the strategies that need no check."""
 
+from itertools import cycle
+
 import numpy as np
 
 from routeaudit.figures.canvas import Canvas, percent_axis, points_axis
 from routeaudit.figures.chart import Chart, NotDrawn
+from routeaudit.figures.lettering import short
 from routeaudit.figures.routing import common
-from routeaudit.figures.style import BLUE, FAINT, GREEN, GREY, INK, PURPLE, VERMILION, short
+from routeaudit.figures.style import BLUE, FAINT, GREEN, GREY, INK, PURPLE, SMALL, VERMILION
+from routeaudit.results.labels import strategy_label
 from routeaudit.results.routing import SINGLE, RoutingResult, StrategyRow
-from routeaudit.words import count, percent
+from routeaudit.words import count, listing, percent
 
-_STYLES = {
-    "by_segment": (BLUE, ":"),
-    "text_router": (GREEN, "-."),
-    "agreement_cascade": (VERMILION, "--"),
-    "adaptive": (PURPLE, "-"),
-}
+_STYLES = [(GREEN, "-."), (BLUE, ":"), (VERMILION, "--"), (PURPLE, "-")]
 
 
 def draw(metrics: RoutingResult) -> Chart:
@@ -28,11 +27,9 @@ def draw(metrics: RoutingResult) -> Chart:
         axes.axhspan(-metrics.margin, 0, color=FAINT, alpha=0.7, lw=0)
         axes.plot(1, 0, "o", color=INK, zorder=3)
         canvas.label(axes, 1, 0, f"{short(metrics.frontier)} alone", weight="bold")
-        for name, curve in metrics.trade_offs.items():
-            (color, dashes), row = _STYLES[name], metrics.scored[name]
-            axes.plot(
-                curve.relative_cost, curve.difference, dashes, color=color, lw=1.8, label=name
-            )
+        for (name, curve), (color, dashes) in zip(metrics.trade_offs.items(), cycle(_STYLES)):
+            row, line = metrics.scored[name], (curve.relative_cost, curve.difference)
+            axes.plot(*line, dashes, color=color, lw=1.8, label=strategy_label(name))
             axes.plot([row.relative_cost.point] * 2, row.difference.ends, color=color, lw=0.8)
             axes.plot(*_point(row), "o", color=color, zorder=3)
         axes.plot(*mix.T, color=GREY, linewidth=1, label="random mix of single models")
@@ -41,7 +38,7 @@ def draw(metrics: RoutingResult) -> Chart:
         percent_axis(axes.xaxis)
         points_axis(axes.yaxis)
         axes.set(xlabel="cost, as a share of the frontier's", ylabel="points from the frontier")
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=5, fontsize=8.5, borderpad=0)
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=5, fontsize=SMALL, borderpad=0)
 
     return Chart(
         claim=_claim(metrics),
@@ -51,6 +48,7 @@ def draw(metrics: RoutingResult) -> Chart:
         reading=[
             "Each point of a curve sets the strategy for another aim, on inner folds, and scores "
             "it on tasks that it never saw.",
+            "The grey band is the margin.",
             "To get another point, set routing.target_pass_rate or routing.budget_per_task.",
         ],
         limits=["The curves are estimates. Only the saved policies are tested."],
@@ -62,13 +60,23 @@ def _point(row: StrategyRow) -> tuple[float, float]:
     return row.relative_cost.point, row.difference.point
 
 
+def _passes(metrics: RoutingResult, name: str) -> bool:
+    return name in metrics.assessments and metrics.assessments[name].status == "PASS"
+
+
 def _claim(metrics: RoutingResult) -> str:
-    frontier, curves = short(metrics.frontier), metrics.trade_offs
+    frontier, curves = metrics.frontier, metrics.trade_offs
     matching = {n: c.matching_cost for n, c in curves.items() if c.matching_cost is not None}
     name = min(matching, key=matching.__getitem__, default=None)
     if name is None or matching[name] > 0.995:
+        passing = [strategy_label(n) for n in curves if _passes(metrics, n)]
+        if passing:
+            return f"Shown to come within the margin of {frontier} for less: {listing(passing)}"
         return f"None of these reaches the quality of {frontier} for less"
-    claim = f"{name} reaches the quality of {frontier} at {percent(matching[name], 0)} of its cost"
+    claim = (
+        f"{strategy_label(name)} is estimated to reach the quality of {frontier} at "
+        f"{percent(matching[name], 0)} of its cost"
+    )
     best = int(np.argmax(curves[name].difference))
     if (gain := curves[name].difference[best]) < 0.005:
         return claim
