@@ -26,8 +26,8 @@ def numbers(figure, result):
 
 def test_the_claims_give_the_planted_values_of_every_setting(audited):
     pools = {
-        "loyal": Pool(skill=0.5, overconfidence=0.2, drift=0, insight=0),
-        "fickle": Pool(skill=0.5, overconfidence=0.2, drift=0.4, insight=0),
+        "loyal": Pool(skill=0.5, overconfidence=0.15, drift=0, insight=0),
+        "fickle": Pool(skill=0.5, overconfidence=0.15, drift=0.4, insight=0),
     }
     traces = [one for name, pool in pools.items() for one in draw(name, pool, 300, 0, ["argmax"])]
 
@@ -38,7 +38,9 @@ def test_the_claims_give_the_planted_values_of_every_setting(audited):
     assert numbers(routers, result) == pytest.approx([0, 0], abs=5)
     assert numbers(risk_coverage, result)[1:] == pytest.approx([50, 50], abs=8)
     errors = [float(row[6].split()[0]) for row in page.topics[1].tables[0].rows]
-    assert numbers(reliability, result)[:2] == sorted(errors) == pytest.approx([0.2, 0.2], abs=0.06)
+    assert numbers(reliability, result)[:2] == sorted(errors)
+    # Agents are right half the time, and state about 0.4, 0.65 or 0.9.
+    assert errors == pytest.approx([(0.1 + 0.15 + 0.4) / 3] * 2, abs=0.04)
     by_tier = [float(row[5].split()[0]) for row in page.topics[-6].tables[0].rows]
     assert numbers(tiers, result) == pytest.approx([min(by_tier), max(by_tier)], abs=0.006)
     assert "a higher share of solvable turns" in odds_ratios.draw(result).claim

@@ -15,6 +15,7 @@ from routeaudit.config.deployment import Judging
 from routeaudit.deployment.study import audit_deployment
 from routeaudit.report import deployment, escalation, routing_options, routing_tables
 from routeaudit.results.deployment import LogSummary
+from routeaudit.routing.diagnostics import diagnose
 from routeaudit.routing.study import study_routing
 from routeaudit.tables.attempts import conform, in_order
 from routeaudit.words import percent
@@ -87,6 +88,41 @@ def test_the_check_has_the_verdicts_one_limit_or_none():
     )
 
 
+@pytest.mark.parametrize("tells", [True, False])
+def test_the_text_is_credited_only_where_it_tells_which_tasks_are_easy(tells):
+    rng, names = np.random.default_rng(0), [f"t{row:06d}" for row in range(150)]
+    easy, other = rng.random((2, 150)) < 0.5
+    wording = np.where(easy if tells else other, "mend a small typo", "prove the deep theorem")
+    tasks = {
+        "task": names,
+        "text": [f"{words} {rng.integers(1e6)}" for words in wording],
+        "group": [f"g{row % 5}" for row in range(150)],
+    }
+    cells = cells_of(np.column_stack([easy, np.ones(150)]), [1, 9])
+    evidence = evidence_of(cells, tasks, strategies=["text_router"])
+
+    found, result = diagnose(evidence, None), study_routing(evidence).result
+
+    assert claim("routing.learning_curve", found).startswith("The task text predicts") == tells
+    carried = "clearly .* in 5 of 5 groups" if tells else "none of 5 groups|may be luck"
+    assert re.search(carried, claim("routing.transfer", found))
+    assert claim("routing.sweep", found).startswith("At its best" if tells else "At no setting")
+    share = re.search(r"at (\d+)% of its cost", claim("routing.trade_offs", result))
+    assert int(share[1]) == pytest.approx(100 - 89 * easy.mean(), abs=3) if tells else not share
+
+
+def test_a_learned_ladder_and_a_better_arm_are_claimed_as_planted():
+    cells = cells_of(pair(100, 0, 100), [1, 10])
+    harder = cells.filter(model="m0").with_columns(arm=pl.lit("high"), passed=True, cost=20.0)
+
+    result = study_routing(evidence_of(pl.concat([cells, harder]))).result
+
+    assert claim("routing.arms", result).startswith("1 of 1 other reasoning arm clearly changes")
+    assert claim("routing.policy", result).endswith(
+        "solves 100.0% of held-out tasks for $1,200, where m1 solves 100.0% for $2,000"
+    )
+
+
 def test_an_alarm_that_tells_is_credited_and_each_row_of_the_hand_over_has_its_own_figures():
     table = steps_table(300, tell=0.5)
     tasks = table["task"].unique().sort()
@@ -104,7 +140,7 @@ def test_an_alarm_that_tells_is_credited_and_each_row_of_the_hand_over_has_its_o
     assert float(re.search(r"AUROC of (\S+)", claim("escalation.steps_seen", result))[1]) > 0.7
     said, alarm = claim("escalation.policy", result), rows["Hand over on an alarm"]
     assert "alarm pays" in said and alarm["Points over a random pick"] in said
-    assert [*rows][0] == "Never escalate" and [*rows][-1] == "Start with the strong model"
+    assert [*rows][::3] == ["Never escalate", "Start with the strong model"]
     assert rows["Never escalate"]["Points over the alarm"].startswith("−")
     assert rows["Start with the strong model"]["Cost over the alarm"].startswith("$1.")
     assert_reads_plainly(page)

@@ -12,6 +12,7 @@ from routeaudit.results.deliberation import (
     SettingAudit,
 )
 from routeaudit.results.deliberation_labels import (
+    ARMS,
     METRICS,
     ORIGINS,
     PREDICTORS,
@@ -236,6 +237,7 @@ def arms(experiment: Experiment) -> Table:
     columns = {title: column for title, column in columns.items() if column[0] in known}
     rows = [
         [arm.arm + f" ({arm.undecided:,} undecided)" * bool(arm.undecided)]
+        + [ARMS.get(arm.arm, "An arm of your own.")]
         + [arm.metrics[m].show(show) if m in arm.metrics else "" for m, show in columns.values()]
         for arm in arms
     ]
@@ -243,4 +245,4 @@ def arms(experiment: Experiment) -> Table:
         "Means per problem, and paired differences. An undecided final answer doesn't pass, but "
         "the intervals hold whichever way it falls."
     )
-    return Table(["Arm", *columns], rows, note)
+    return Table(["Arm", "What it does", *columns], rows, note)

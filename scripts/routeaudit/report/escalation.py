@@ -79,9 +79,9 @@ def _pays(handover: Handover | UntestedHandover) -> Answer:
     if isinstance(handover, Handover):
         details = [_after_run(handover)]
         step = {
-            "PASS": f"On some of your traffic, stop a run of {handover.model} when "
-            f"{detector_words(handover.detector)} passes its threshold, and give the task to "
-            f"{handover.strong_model}. The table of detectors has the threshold.",
+            "PASS": f"On some of your traffic, stop a run of {handover.model} on an alarm, and "
+            f"give the task to {handover.strong_model}. The table of detectors has the threshold "
+            f"for {detector_words(handover.detector)}.",
             "FAIL": "Don't hand over on this alarm. Choose the model before the run instead.",
             "UNDECIDED": "Add more runs on tasks that both models tried, and run the study again.",
         }[handover.status]

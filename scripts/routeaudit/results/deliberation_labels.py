@@ -11,6 +11,13 @@ ROUTERS = {
     "learned": "Learned router",
     "oracle": "Oracle",
 }
+ARMS = {
+    "argmax": "The most confident agent speaks.",
+    "single": "One call to one model.",
+    "lock": "The most confident agent speaks, and is held to its poll.",
+    "calibrated": "The most confident agent speaks, once scores are recalibrated.",
+    "vote": "One model's most common answer, for as many tokens.",
+}
 ORIGINS = {
     "self_revert": "Its own earlier answer",
     "incumbent_pull": "The approved answer",

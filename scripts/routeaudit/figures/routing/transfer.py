@@ -28,9 +28,12 @@ def draw(diagnostics: Diagnostics) -> Chart:
         axes.set_xlabel("AUROC within the group (0.5 is chance)")
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0)
 
+    tally = f"{carried or 'none'} of {count(len(groups), 'group')}"
+    claim = f"Learning from other groups clearly beats chance in {tally}"
+    if carried and not text.signal.found:
+        claim = f"Learning from other groups beats chance in {tally}, which may be luck"
     return Chart(
-        claim=f"Learning from other groups clearly beats chance in {carried or 'none'} of "
-        f"{count(len(groups), 'group')}",
+        claim=claim,
         sample="Groups of 15 tasks or more · 95% intervals · "
         f"{common.control_stamp(diagnostics.control)}",
         caveat=common.control_caveat(diagnostics.control),
