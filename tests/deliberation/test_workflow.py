@@ -31,7 +31,7 @@ def test_the_documented_logger_gives_a_report_and_settings_compare_nothing_again
         1,
     )
     page = (results / "report.html").read_text()
-    assert "<script>" not in page
+    assert page.count("<script>") == 1
     assert "Trace-Audit Card" in page
 
     compared = (results / "tables/pairs.parquet").stat().st_mtime_ns

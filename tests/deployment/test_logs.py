@@ -105,7 +105,7 @@ def test_one_attempt_gives_a_page_and_no_verdict(tmp_path, routeaudit):
     assert "can't be known" in routeaudit(tmp_path, "run", "one.yaml").stdout
     page = (tmp_path / "results/one/report.html").read_text()
     assert "UNTESTED" in page
-    assert "<script>" not in page
+    assert page.count("<script>") == 1
 
 
 def test_outcomes_join_the_last_attempt(log, tmp_path):

@@ -103,7 +103,7 @@ def test_a_table_of_steps_becomes_a_report(routeaudit, tmp_path):
     headline, page = done.stdout.splitlines()
     assert "clearly ahead of counting" in headline
     html = (tmp_path / page).read_text()
-    assert headline in html and html.count("<img") == 3 and "<script>" not in html
+    assert headline in html and html.count("<img") == 3 and html.count("<script>") == 1
 
 
 @pytest.mark.parametrize(

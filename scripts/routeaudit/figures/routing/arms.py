@@ -13,14 +13,15 @@ def draw(metrics: RoutingResult) -> Chart:
         raise NotDrawn("No model ran a second reasoning arm on the same tasks.")
     clear = sum(arm.difference.above(0) or arm.difference.below(0) for arm in arms)
     sizes = [arm.difference.n for arm in arms]
+    fewest = f"{min(sizes):,} to " * (min(sizes) < max(sizes))
 
     return Chart(
         claim=f"{clear or 'None'} of {count(len(arms), 'other reasoning arm')} clearly "
         f"{'changes' if clear < 2 else 'change'} the pass rate",
-        sample=f"{min(sizes):,} to {count(max(sizes), 'task')} per arm · paired 95% intervals",
+        sample=f"{fewest}{count(max(sizes), 'task')} per arm · paired 95% intervals",
         caveat="On so few tasks, the intervals are too narrow." if min(sizes) < 30 else None,
         paint=common.trade_off(
-            [f"{arm.model}: {arm.arm} (default {arm.default_arm})" for arm in arms],
+            [f"{arm.arm} against {arm.default_arm}: {arm.model}" for arm in arms],
             arms,
             "the default arm's",
         ),
