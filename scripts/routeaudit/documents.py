@@ -13,6 +13,11 @@ def parsed(body: str) -> Any:
         return None
 
 
+def encodable(text: str) -> str:
+    """JSON can hold half of a character, where a reply was cut short, and a table can't."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def objects_at(value: Any, *steps: str | int) -> list[Json]:
     items = at(value, *steps)
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -62,7 +62,13 @@ def plain(value: Any) -> Any:
 
 
 def files_under(path: Path) -> list[Path]:
-    return sorted(p for p in path.rglob("*") if p.is_file()) if path.is_dir() else [path]
+    """A user's own folder may be named `results`, and then a study's results in it are left out."""
+    if not path.is_dir():
+        return [path]
+    logs = path.glob("*/logs/import_*.log") if path.name == "results" else []
+    ours = {log.parents[1] for log in logs}
+    files = (file for file in path.rglob("*") if file.is_file())
+    return sorted(file for file in files if not ours or ours.isdisjoint(file.parents))
 
 
 def file_digest(path: Path) -> str:

@@ -33,6 +33,10 @@ class Tokens(NamedTuple):
     cached: int
     written: int
 
+    @classmethod
+    def total(cls, calls: "list[Tokens]") -> "Tokens":
+        return cls(*map(sum, zip(*calls, strict=True)))
+
 
 def usage_in(body: str) -> Any:
     if (document := parsed(body)) is not None:

@@ -10,11 +10,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from routeaudit.documents import at, objects_at, parsed
+from routeaudit.documents import at, encodable, objects_at, parsed
 from routeaudit.errors import InputError
 from routeaudit.files import Json, read_json
 from routeaudit.readers.checked import Count, Dollars, Foreign, checked
-from routeaudit.tables.steps import encodable
 
 # ATIF has no field for it. This is how Claude Code, Codex and mini-swe-agent print it.
 _EXIT_CODE = re.compile(

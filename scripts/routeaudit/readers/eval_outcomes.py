@@ -1,21 +1,20 @@
 """The runs of an eval tool, as one table of outcomes."""
 
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import polars as pl
 
 from routeaudit.config.source import Source
+from routeaudit.documents import encodable
 from routeaudit.errors import InputError, suggest
 from routeaudit.readers.eval_candidates import candidates
 from routeaudit.readers.eval_run import Run, Sample
 from routeaudit.readers.eval_scorers import chosen_scorers
 from routeaudit.readers.reading import Reading
-from routeaudit.tables.columns import refuse
+from routeaudit.tables.columns import from_rows, refuse
 from routeaudit.words import count, listing
 
-ROWS_AT_ONCE = 2000
 _TOKENS = ["input_tokens", "output_tokens", "cached_tokens", "written_tokens"]
 _SCHEMA: dict[str, Any] = {
     **dict.fromkeys(["file", "task", "question", "target", "text", "answer", "limit"], pl.String),
@@ -85,8 +84,7 @@ def _frame(run: Run, scorer: str) -> pl.DataFrame:
     # Even a lone benchmark is in its tasks' ids, since another source may bring a second.
     prefix = f"{run.benchmark}/" if run.benchmark else ""
     rows = (_row(sample, scorer) for sample in run.samples)
-    batches = iter(lambda: [*islice(rows, ROWS_AT_ONCE)], [])
-    return pl.concat(pl.DataFrame(batch, _SCHEMA, orient="row") for batch in batches).with_columns(
+    return from_rows(rows, _SCHEMA).with_columns(
         task=prefix + pl.col("task"),
         question=prefix + pl.col("question"),
         segment=pl.lit(run.benchmark, pl.String),
@@ -101,8 +99,7 @@ def _row(sample: Sample, scorer: str) -> tuple[object, ...]:
     answer = sample.answers.get(scorer) if sample.answers else sample.answer
     texts = sample.where, sample.id, sample.question, sample.target, sample.text, answer
     return (
-        # JSON may hold half of a character, where a reply was cut short.
-        *(text.encode(errors="replace").decode() if text else None for text in texts),
+        *(encodable(text) if text else None for text in texts),
         sample.limit,
         grade,
         sample.cost or None,  # Tools write 0 for a price that they don't know.

@@ -5,10 +5,13 @@ apart reads only the start of a file and imports no reader, since Snakemake does
 """
 
 import gzip
+import io
+import os
 import re
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import islice
@@ -17,6 +20,7 @@ from typing import IO, Any, Literal
 
 from routeaudit.config.source import FormatName, Source
 from routeaudit.errors import InputError
+from routeaudit.files import files_under
 from routeaudit.words import count, listing
 
 Kind = Literal["outcomes", "steps", "attempts", "traces"]
@@ -24,6 +28,11 @@ TABLE_SUFFIXES = (
     ".csv .tsv .tab .txt .psv .json .jsonl .ndjson .parquet .pq .xlsx .xlsm .xls .ods".split()
 )
 START_BYTES, SAMPLED_FILES = 2**18, 40
+COPY_AGAIN = "Copy the file again, or remove it."
+# The time in their names is all that ties the harness's samples to their results.
+LM_EVAL_NAME = re.compile(
+    r"(?:samples_)?(?P<task>.*?)(?:_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+))?\.\w+(?:\.gz)?"
+)
 
 
 @dataclass(frozen=True)
@@ -35,18 +44,39 @@ class Format:
     """Of one file. A folder is of the first format that claims a file in it."""
     has_text: bool = False
     """Whether its outcomes come with their tasks' text."""
+    beside: Callable[[Path], list[Path]] = lambda path: []
+    """The files outside a source that its reader also opens."""
 
 
 def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def stem_of(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
+
+
 def opened(path: Path) -> IO[bytes]:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # type: ignore[return-value]
 
 
+@contextmanager
+def text_of(path: Path) -> Iterator[IO[str]]:
+    try:
+        with io.TextIOWrapper(opened(path), "utf-8-sig") as text:
+            yield text
+    except UnicodeDecodeError:
+        if suffix_of(path) in TABLE_SUFFIXES:
+            raise InputError(path, "this is not UTF-8 text", "Save it again as UTF-8.") from None
+        readable = "; ".join(known.title for known in FORMATS.values())
+        remedy = f"Unpack it if it is an archive. These can be read: {readable}."
+        raise InputError(path, "this is of no known format, nor UTF-8 text", remedy) from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(path, f"can't be read ({error})", COPY_AGAIN) from None
+
+
 def start_of(path: Path) -> bytes:
-    with suppress(OSError, EOFError), opened(path) as file:
+    with suppress(OSError, EOFError, zlib.error), opened(path) as file:
         return file.read(START_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip()
     return b""
 
@@ -73,6 +103,17 @@ def _is_harbor(path: Path) -> bool:
     return is_named and (is_trial(path) or is_job(path))
 
 
+def run_metadata_of(path: Path) -> list[Path]:
+    """The file that names a Terminal-Bench run's model, if there is one near above this."""
+    above = (Path(path, *[os.pardir] * up, "run_metadata.json") for up in (1, 2, 3))
+    return [file for file in map(Path, map(os.path.normpath, above)) if file.is_file()][:1]
+
+
+def _beside_harbor(path: Path) -> list[Path]:
+    logs = path.parent.glob("**/agent/*.json") if path.is_file() else []
+    return [*sorted(logs), *run_metadata_of(path)]
+
+
 def _is_atif(path: Path) -> bool:
     version = rb'"schema_version"\s*:\s*"ATIF'
     return path.suffix == ".json" and bool(re.search(version, start_of(path)))
@@ -95,6 +136,13 @@ def _is_lm_eval(path: Path) -> bool:
     return (is_samples if suffix_of(path) == ".jsonl" else is_results)(path)
 
 
+def _beside_lm_eval(path: Path) -> list[Path]:
+    """A file of results' samples, or a file of samples' results."""
+    time = (found := LM_EVAL_NAME.fullmatch(path.name)) and found["time"]
+    of_the_run = path.parent.glob(f"*_{time}.json*") if time and path.is_file() else []
+    return sorted(file for file in of_the_run if suffix_of(file) != suffix_of(path))
+
+
 def _is_promptfoo(path: Path) -> bool:
     has_result = _json_with("promptIdx", "testIdx", "provider", "testCase")
     return _json_with("evalId", "results", "version", "prompts")(path) or has_result(path)
@@ -115,6 +163,7 @@ FORMATS: dict[FormatName, Format] = {
         ("outcomes", "steps"),
         _is_harbor,
         has_text=True,
+        beside=_beside_harbor,
     ),
     "atif": Format(
         "ATIF trajectories",
@@ -130,7 +179,12 @@ FORMATS: dict[FormatName, Format] = {
     ),
     "inspect": Format("Inspect's logs", "inspect_log", ("outcomes",), _is_inspect, has_text=True),
     "lm-eval": Format(
-        "lm-evaluation-harness's output", "lm_eval", ("outcomes",), _is_lm_eval, has_text=True
+        "lm-evaluation-harness's output",
+        "lm_eval",
+        ("outcomes",),
+        _is_lm_eval,
+        has_text=True,
+        beside=_beside_lm_eval,
     ),
     "promptfoo": Format(
         "promptfoo's JSON results", "promptfoo", ("outcomes",), _is_promptfoo, has_text=True
@@ -170,8 +224,8 @@ def files_in(path: Path) -> list[Path]:
     """The file itself, or those of a folder that aren't hidden."""
     if not path.is_dir():
         return [path]
-    found = (file for file in path.rglob("*") if file.is_file())
-    return sorted(f for f in found if not any(p[0] in ".~" for p in f.relative_to(path).parts))
+    found = files_under(path)
+    return [f for f in found if not any(p[0] in ".~" for p in f.relative_to(path).parts)]
 
 
 def files_of(name: FormatName, path: Path) -> list[Path]:
@@ -198,8 +252,25 @@ def _varied(files: list[Path]) -> Iterator[Path]:
 
 
 def reader_of(source: Source, kind: Kind) -> Callable[..., Any]:
-    module = import_module(f"routeaudit.readers.{FORMATS[require(source, kind)].module}")
-    return getattr(module, kind)  # type: ignore[no-any-return]
+    return getattr(_module(require(source, kind)), kind)  # type: ignore[no-any-return]
+
+
+def _module(name: FormatName) -> Any:
+    return import_module(f"routeaudit.readers.{FORMATS[name].module}")
+
+
+def likeliest_kind(source: Source) -> Kind:
+    """One agent's runs leave nothing to route between, but may show when to give up on it."""
+    name = format_of(source) or "table"
+    if FORMATS[name].gives == ("outcomes", "steps") and _module(name).has_one_models_steps(source):
+        return "steps"
+    return FORMATS[name].gives[0]
+
+
+def files_beside(source: Source) -> list[Path]:
+    """Those that are read with it, and so must be tracked and archived with it."""
+    name = None if source.url or not source.location.exists() else format_of(source)
+    return FORMATS[name].beside(source.location) if name else []
 
 
 def require(source: Source, kind: Kind) -> FormatName:

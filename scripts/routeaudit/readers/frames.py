@@ -1,6 +1,5 @@
 """A pandas or polars frame as a source. It is read as the same table in a file would be."""
 
-import json
 from collections.abc import Collection
 from typing import Any
 
@@ -10,7 +9,7 @@ import polars.selectors as cs
 from routeaudit.config.source import FormatName, Source
 from routeaudit.errors import InputError
 from routeaudit.readers.grid import without_nesting
-from routeaudit.readers.json_records import ROW
+from routeaudit.readers.json_records import ROW, as_text
 
 
 class FrameSource(Source):
@@ -47,17 +46,8 @@ def _series(cells: Any) -> pl.Series:
         return pl.Series(values)
     if values.dtype.kind == "m":
         return pl.Series(cells.dt.total_seconds().to_numpy())
-    # A reply that was cut inside an emoji is no valid Unicode.
     texts = (
-        None if blank else _as_text(value).encode(errors="replace").decode()
+        None if blank else as_text(value)
         for value, blank in zip(cells.tolist(), cells.isna().tolist(), strict=True)
     )
     return pl.Series(values=[*texts], dtype=pl.String)
-
-
-def _as_text(value: object) -> str:
-    return (
-        json.dumps(value, default=str, skipkeys=True)
-        if isinstance(value, dict | list)
-        else str(value)
-    )

@@ -2,19 +2,17 @@
 
 import csv
 import io
-import zlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import IO
 
 import polars as pl
 import polars.selectors as cs
 
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError, suggest
-from routeaudit.readers.formats import opened, suffix_of
+from routeaudit.readers.formats import start_of, suffix_of, text_of
 from routeaudit.readers.json_records import ROW, from_document, from_lines
 from routeaudit.tables.columns import header_key
 
@@ -34,7 +32,8 @@ def read_grid(source: Source, known: Collection[str]) -> pl.DataFrame:
         raise InputError(path, "this is not a file", "Name a table, such as a CSV file.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(path, *_TOO_LARGE)
-    reader = _READERS.get(suffix_of(path), _delimited)
+    is_json = re.match(rb'(\[\s*)?\{\s*"', start_of(path))
+    reader = _READERS.get(suffix_of(path), _json if is_json else _delimited)
     try:
         grid = reader(source, known)
     except pl.exceptions.PolarsError as error:
@@ -132,8 +131,12 @@ def _excel(source: Source, known: Collection[str]) -> pl.DataFrame:
     if not headers:
         return pl.DataFrame()
     _, number, index = max(headers, key=lambda header: header[0][0])
+    # A sheet in other words may still share the models' names.
+    known = {*known, *(header_key(cell) for cell in sheets[number].row(index) if cell)}
     if rivals := [
-        n for score, n, at in headers if n != number and score[0] and at + 1 < len(sheets[n])
+        n
+        for _, n, at in headers
+        if n != number and at + 1 < len(sheets[n]) and _header_score(sheets[n].row(at), known)[0]
     ]:
         problem = f"sheets '{names[number]}' and '{names[rivals[0]]}' both hold a table"
         remedy = f"List each that you want as a source: {{path: {path}, sheet: {names[number]}}}."
@@ -162,27 +165,18 @@ def without_nesting(table: pl.LazyFrame, known: Collection[str]) -> pl.LazyFrame
 
 
 def _json_lines(source: Source, known: Collection[str]) -> pl.DataFrame:
-    with _text(source.location, newline="\n") as lines:
+    if start_of(source.location).startswith(b"["):
+        return _json(source, known)
+    with text_of(source.location) as lines:
         return from_lines(source.location, lines)
 
 
 def _json(source: Source, known: Collection[str]) -> pl.DataFrame:
-    return from_document(source.location, _whole_text(source.location), source.records)
-
-
-@contextmanager
-def _text(path: Path, newline: str | None = None) -> Iterator[IO[str]]:
-    try:
-        with io.TextIOWrapper(opened(path), "utf-8-sig", newline=newline) as text:
-            yield text
-    except UnicodeDecodeError:
-        raise InputError(path, "this is not UTF-8 text", "Save it again as UTF-8.") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(path, f"can't be read ({error})", "Check the file.") from None
+    return from_document(source.location, _whole_text(source.location), source.records, known)
 
 
 def _whole_text(path: Path) -> str:
-    with _text(path) as file:
+    with text_of(path) as file:
         if len(text := file.read(MAX_BYTES + 1)) > MAX_BYTES:
             raise InputError(path, *_TOO_LARGE)
     return text

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from routeaudit.config.source import Source
+from routeaudit.documents import encodable
 from routeaudit.errors import InputError, suggest
 from routeaudit.readers.atif_runs import Run, read_run
 from routeaudit.readers.formats import FORMATS, files_of
@@ -14,7 +15,7 @@ from routeaudit.readers.harbor_grades import error_of, grade_of, scorer_of
 from routeaudit.readers.harbor_trials import Trial, trials_in
 from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.tables.outcomes import QUALITY, SCHEMA
-from routeaudit.tables.steps import encodable, one_run
+from routeaudit.tables.steps import one_run
 from routeaudit.words import count, listing
 
 # One replays the task's own solution, and the other does nothing.
@@ -76,6 +77,13 @@ def steps(source: Source, wanted: Wanted, warnings: list[str]) -> Iterator[pl.Da
             f"Left out for having no steps in agent/trajectory.json: {count(stepless, 'trial')} "
             f"in {source.location}."
         )
+
+
+def has_one_models_steps(source: Source) -> bool:
+    trials = _trials(source, [])
+    firsts = (logs / "trajectory.json" for trial in trials for logs in trial.logs)
+    is_alone = len({trial.model or trial.agent for trial in trials}) == 1
+    return is_alone and any(map(FORMATS["atif"].claims, firsts))
 
 
 def _trials(source: Source, warnings: list[str]) -> list[Trial]:

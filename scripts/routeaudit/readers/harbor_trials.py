@@ -8,6 +8,7 @@ from routeaudit.documents import at
 from routeaudit.errors import InputError
 from routeaudit.files import Json, read_json
 from routeaudit.readers.checked import Count, Dollars, Foreign, checked
+from routeaudit.readers.formats import run_metadata_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,9 +166,8 @@ def _of_harbor(trial: _HarborTrial, path: Path, folder: Path) -> Trial:
 
 def _of_bench(trial: _BenchTrial, path: Path) -> Trial:
     """Only the run's `run_metadata.json` names the agent and the model."""
-    above = (folder / "run_metadata.json" for folder in path.absolute().parents[:3])
     run = _BenchRun()
-    if about := next(filter(Path.is_file, above), None):
+    for about in run_metadata_of(path):
         run = checked(_BenchRun, read_json(about), about, "a Terminal-Bench run")
     return Trial(
         path=path,

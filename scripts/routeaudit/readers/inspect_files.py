@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from routeaudit.errors import InputError
-from routeaudit.readers.json_stream import COPY_AGAIN, members
+from routeaudit.readers.formats import COPY_AGAIN
+from routeaudit.readers.json_stream import members
 
 # Inspect compresses with Zstandard, which Python has from 3.14.
 if sys.version_info >= (3, 14):

@@ -113,7 +113,7 @@ def sample_of(record: Record, model: str, where: str) -> Sample:
         grades={} if record.error or record.invalidation else dict(_grades(record)),
         answer=output.completion or next((c.message.text for c in output.choices), None),
         limit=_LIMITS.get(record.limit.type, "limit") if record.limit else None,
-        tokens=Tokens(*map(sum, zip(*counts, strict=True))) if counts else None,
+        tokens=Tokens.total(counts) if counts else None,
         calls=len(calls) or None,
         cost=sum(bills) if len(bills) == len(usages) else None,
         seconds=None if seconds is None else seconds + sum(c.output.time or 0 for c in replayed),

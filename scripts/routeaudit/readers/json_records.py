@@ -1,19 +1,22 @@
 """JSON as a grid of text: JSON Lines, a list of records, or records within an object."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from routeaudit.documents import at
+from routeaudit.documents import at, encodable
 from routeaudit.errors import InputError
 from routeaudit.files import Json
+from routeaudit.tables.columns import ROWS_AT_ONCE, header_key
+from routeaudit.tables.tasks import TASK
 from routeaudit.words import listing
 
-RECORDS_AT_ONCE = 5000
+FIELDS_OF_A_RECORD = 3
+_TASK_KEYS = {*map(header_key, TASK.spellings)} - {"id"}
 ROW = "\0row"
 # As text, an id such as 1.10 keeps its digits.
 _KEEP_DIGITS = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
@@ -24,29 +27,47 @@ def from_lines(path: Path, lines: Iterable[str]) -> pl.DataFrame:
     return _grid(path, numbered)
 
 
-def from_document(path: Path, text: str, place: str | None) -> pl.DataFrame:
-    """`place` is the path to the records, where the document has more than one list of them."""
+def from_document(path: Path, text: str, place: str | None, known: Collection[str]) -> pl.DataFrame:
+    first, _, rest = text.lstrip().partition("\n")
+    if rest.strip() and _decoded(first) is not None:
+        return from_lines(path, text.split("\n"))
+    return _grid(path, enumerate(records_of(path, decoded(path, text), place, known), 1))
+
+
+def decoded(path: Path, text: str) -> Any:
     try:
-        document = _KEEP_DIGITS.decode(text)
+        return _KEEP_DIGITS.decode(text)
     except json.JSONDecodeError as error:
-        if error.msg == "Extra data":
-            return from_lines(path, text.split("\n"))
         where = f"{path}, line {error.lineno}"
         raise InputError(where, f"broken JSON ({error.msg})", "Mend or remove the file.") from None
-    if place and not isinstance(document := at(document, *place.split(".")), dict | list):
+
+
+def records_of(path: Path, document: Any, place: str | None, known: Collection[str]) -> list[Any]:
+    """`place` is the path to the records, where the document has more than one list of them.
+
+    `known` are the header keys that a record may have.
+    """
+    records = (at(document, place) or at(document, *place.split("."))) if place else document
+    if place and not isinstance(records, dict | list):
         raise InputError(path, f"there are no records under '{place}'", "Correct `records:`.")
-    if isinstance(document, dict):
-        document = _records_in(path, document)
-    if not isinstance(document, list):
+    if isinstance(records, dict):
+        records = _records_in(path, records, known)
+    if not isinstance(records, list):
         raise InputError(path, "this is not a list of records", "Export one object per row.")
-    return _grid(path, enumerate(document, 1))
+    return _with_what_is_common(document, records) if place else records
 
 
-def _records_in(path: Path, document: Json) -> list[Any]:
-    if len(document) > 1 and _are_alike([*document.values()]):
-        given = (v if isinstance(v, dict) else {"passed": v} for v in document.values())
-        return [{"task": task} | record for task, record in zip(document, given, strict=True)]
+def _records_in(path: Path, document: Json, known: Collection[str]) -> list[Any]:
+    fields = sum(header_key(name) in known for name in document)
+    if fields and (rows := _rows_of_columns(document)):
+        return rows
+    if _is_keyed(document):
+        return _keyed(path, document, known)
+    # Settings may look like grades by task, so those count only where there is nothing else.
     found = dict(_collections(document))
+    if not found and fields >= FIELDS_OF_A_RECORD:
+        return [document]
+    found = found or {name: value for name, value in document.items() if _is_keyed(value)}
     if len(found) != 1:
         problem = f"this object has records under {listing(found, 6)}"
         if not found:
@@ -54,32 +75,57 @@ def _records_in(path: Path, document: Json) -> list[Any]:
         remedy = f"Export a list of records, or name it: {{path: {path}, records: KEY}}."
         raise InputError(path, problem, remedy)
     [records] = found.values()
-    # What the wrapper says once, such as the model, holds for every record.
-    common = {name: value for name, value in document.items() if name in ("model", "model_name")}
-    records = records if isinstance(records, list) else _records_in(path, records)
+    records = records if isinstance(records, list) else _keyed(path, records, known)
+    return _with_what_is_common(document, records)
+
+
+def _with_what_is_common(wrapper: Any, records: list[Any]) -> list[Any]:
+    """What the wrapper says once, such as the model, holds for every record."""
+    common = {n: v for n in ("model", "model_name") if isinstance(v := at(wrapper, n), str)}
     return [common | record if isinstance(record, dict) else record for record in records]
 
 
-def _are_alike(values: list[Any]) -> bool:
-    """As records that are keyed by their task are, and the parts of a wrapper are not."""
-    if all(isinstance(value, dict) for value in values):
-        return bool(set.intersection(*map(set, values)))
-    return all(isinstance(value, bool) or value in ("0", "1", None) for value in values)
+def _rows_of_columns(document: Json) -> list[Json]:
+    """Of a list for each column, or an object by row number, as pandas writes a frame."""
+    columns = [dict(enumerate(c)) if isinstance(c, list) else c for c in document.values()]
+    if len(columns) < 2 or not all(isinstance(c, dict) for c in columns):
+        return []
+    rows = columns[0].keys()
+    if any(c.keys() != rows for c in columns) or not all(str(row).isdigit() for row in rows):
+        return []
+    if all(isinstance(cell, dict) for cell in columns[0].values()):
+        return []
+    return [dict(zip(document, (c[row] for c in columns), strict=True)) for row in rows]
+
+
+def _keyed(path: Path, document: Json, known: Collection[str]) -> list[Json]:
+    records = [v if isinstance(v, dict) else {"passed": v} for v in document.values()]
+    inner = {header_key(name) for name in set().union(*records)}
+    if len(inner) > len(records) and inner.isdisjoint(known) and all(map(_is_keyed, records)):
+        key = next(iter(document))
+        remedy = f"If so, list each as a source: {{path: {path}, records: {key}, model: {key}}}."
+        raise InputError(path, f"{listing(document, 4)} may be models, and not tasks", remedy)
+    # Where records name their own task, the key may be no more than a row's number.
+    name = "task" if inner.isdisjoint(_TASK_KEYS) else "key"
+    return [{name: key} | record for key, record in zip(document, records, strict=True)]
+
+
+def _is_keyed(value: Any) -> bool:
+    """Whether it holds things alike, as records by task are and the parts of a wrapper are not."""
+    if not isinstance(value, dict) or len(value) < 2:
+        return False
+    if all(isinstance(item, dict) for item in value.values()):
+        return bool(set.intersection(*map(set, value.values())))
+    return all(item in (True, False, "0", "1", "0.0", "1.0", None) for item in value.values())
 
 
 def _collections(document: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in document.items():
-        if isinstance(value, list) and value and isinstance(value[0], dict):
+        items = [*value.values()] if _is_keyed(value) else value
+        if isinstance(items, list) and items and isinstance(items[0], dict):
             yield prefix + name, value
         elif isinstance(value, dict):
-            if (
-                len(value) > 1
-                and all(isinstance(item, dict) for item in value.values())
-                and _are_alike([*value.values()])
-            ):
-                yield prefix + name, value
-            else:
-                yield from _collections(value, f"{prefix}{name}.")
+            yield from _collections(value, f"{prefix}{name}.")
 
 
 def _decoded(line: str) -> object:
@@ -92,7 +138,7 @@ def _decoded(line: str) -> object:
 def _grid(path: Path, records: Iterator[tuple[int, object]]) -> pl.DataFrame:
     """A batch at a time, since a record takes far more memory as a dict than as a row."""
     batches = [pl.DataFrame(schema={ROW: pl.Int64})]
-    while batch := {n: _cells(path, n, record) for n, record in islice(records, RECORDS_AT_ONCE)}:
+    while batch := {n: _cells(path, n, record) for n, record in islice(records, ROWS_AT_ONCE)}:
         names = dict.fromkeys(chain.from_iterable(batch.values()), pl.String)
         cells = {name: [record.get(name) for record in batch.values()] for name in names}
         batches.append(pl.DataFrame({ROW: [*batch]} | cells, {ROW: pl.Int64} | names))
@@ -102,10 +148,10 @@ def _grid(path: Path, records: Iterator[tuple[int, object]]) -> pl.DataFrame:
 def _cells(path: Path, number: int, record: object) -> dict[str, str | None]:
     if not isinstance(record, dict):
         raise InputError(f"{path}, row {number}", "this is not a JSON object", "Mend or remove it.")
-    return {name: None if value is None else _as_text(value) for name, value in record.items()}
+    return {name: None if value is None else as_text(value) for name, value in record.items()}
 
 
-def _as_text(value: object) -> str:
-    if isinstance(value, str):  # JSON can hold half of a surrogate pair, and a table can't.
-        return value if value.isascii() else value.encode(errors="replace").decode()
-    return str(value) if isinstance(value, bool) else json.dumps(value)
+def as_text(value: object) -> str:
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    return encodable(str(value))

@@ -3,37 +3,33 @@
 The standard decoder does the parsing, since faster ones refuse the NaN that Python's tools write.
 """
 
-import io
 import json
 import re
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import msgspec
 
 from routeaudit.errors import InputError
-from routeaudit.readers.formats import opened
+from routeaudit.readers.formats import COPY_AGAIN, text_of
 
 T = TypeVar("T")
 CHUNK = 2**20
 # Of any one value. It also keeps a broken file from being read whole in search of a value's end.
 MAX_CHARACTERS = 2**28
-COPY_AGAIN = "Copy the file again, or remove it."
 _DECODER, _SPACE = json.JSONDecoder(), re.compile(r"\s*")
 
 
 def members(path: Path, *place: str) -> Iterator[tuple[str, Any]]:
     """An object's members, under dotted names. The list at `place` comes an item at a time."""
-    with _text_of(path) as file:
+    with text_of(path) as file:
         yield from _Stream(path, file).members(place)
 
 
 def lines(path: Path) -> Iterator[tuple[int, Any]]:
     """The records of JSON Lines, each with its line's number."""
-    with _text_of(path) as file:
+    with text_of(path) as file:
         for number, line in enumerate(file, 1):
             try:
                 if line.strip():
@@ -48,15 +44,6 @@ def typed(value: Any, kind: type[T], where: object, what: str) -> T:
     except msgspec.ValidationError as error:
         remedy = "Use the file as its tool wrote it, or name the right `format:`."
         raise InputError(where, f"this is not {what} ({error})", remedy) from None
-
-
-@contextmanager
-def _text_of(path: Path) -> Iterator[IO[str]]:
-    try:
-        with io.TextIOWrapper(opened(path), encoding="utf-8-sig") as file:
-            yield file
-    except (OSError, EOFError, UnicodeDecodeError, zlib.error) as error:
-        raise InputError(path, f"can't be read ({error})", COPY_AGAIN) from None
 
 
 def _broken(where: str, fault: str) -> InputError:

@@ -7,6 +7,7 @@ import polars as pl
 
 from routeaudit.config.registry import Model, Price, Registry
 from routeaudit.files import plain, read_json, write_json
+from routeaudit.tables.bills import is_free
 from routeaudit.words import listing
 
 
@@ -21,8 +22,9 @@ def with_listed_prices(cells: pl.DataFrame, registry: Registry, record: Path | N
     """`record` keeps each price as it was first looked up, whatever a newer table says."""
     counted = cells.filter(pl.col("input_tokens") + pl.col("output_tokens") > 0)
     counted = counted.filter(pl.col("estimated_cost").is_null())
-    unbilled = set(counted.filter(pl.col("cost").fill_null(0) == 0)["model"])
-    if all(map(registry.price, unbilled)):
+    unbilled = set(counted.filter(pl.col("cost").fill_null(0) == 0, ~is_free(registry))["model"])
+    # The billed models are looked up too, since an estimate is compared only with estimates.
+    if not unbilled:
         return Priced(registry, [], [])
     unpriced = [name for name in counted["model"].unique().sort() if not registry.price(name)]
     kept = read_json(record) if record and record.exists() else {}
@@ -41,7 +43,7 @@ def with_listed_prices(cells: pl.DataFrame, registry: Registry, record: Path | N
             "with zeros if it is free."
         )
     if prices:
-        each = (f"{name} ${price.input:g} and ${price.output:g}" for name, price in prices.items())
+        each = (f"{name} (${price.input:g}, ${price.output:g})" for name, price in prices.items())
         choices.append(f"List prices, per million tokens in and out: {listing(each, 12)}.")
     models = {
         n: registry.models.get(n, Model()).model_copy(update={"price": p})

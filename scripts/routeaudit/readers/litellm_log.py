@@ -1,8 +1,6 @@
 """LiteLLM's standard logging records: JSON Lines, a JSON list, or a file per record."""
 
-import codecs
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +10,13 @@ import polars as pl
 from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError, suggest
-from routeaudit.files import Json, read_json
-from routeaudit.readers.formats import files_of, opened
+from routeaudit.files import Json
+from routeaudit.readers.formats import files_of, text_of
+from routeaudit.readers.json_records import decoded, records_of
 from routeaudit.readers.reading import Reading, Wanted
+from routeaudit.tables.attempts import FAILED, under_one_name
 from routeaudit.tables.bills import is_free
-from routeaudit.tables.columns import ORIGIN, parse, refuse
+from routeaudit.tables.columns import ORIGIN, from_rows, parse, refuse
 from routeaudit.tables.times import parse_times
 from routeaudit.words import count
 
@@ -27,6 +27,7 @@ _FIELDS = {
     "time": "startTime",
     "model": "model",
     "deployment": "model_id",
+    "alias": "model_group",
     "cost": "response_cost",
     "status": "status",
     "group": "end_user",
@@ -41,8 +42,6 @@ _FIELDS = {
     "write_price": f"{_PRICES}.cache_creation_input_token_cost",
 }
 _NAMEABLE = ["task", "model", "passed", "probability", "group"]
-_FAILED = pl.col("status").eq_missing("failure")
-_BATCH = 50_000
 
 
 def attempts(source: Source, wanted: Wanted) -> Reading:
@@ -51,7 +50,7 @@ def attempts(source: Source, wanted: Wanted) -> Reading:
     for name in source.columns.keys() - _NAMEABLE:
         problem = f"`columns:` can't name '{name}' in LiteLLM's records"
         raise InputError(source.location, problem, suggest(name, _NAMEABLE))
-    cells = _cells(files, _FIELDS | source.columns)
+    cells = _cells(files, _FIELDS | source.columns, source.records)
     for name, field in source.columns.items():
         if cells[name].null_count() == len(cells):
             remedy = "Give its path with dots, as in metadata.spend_logs_metadata.ticket."
@@ -67,7 +66,7 @@ def attempts(source: Source, wanted: Wanted) -> Reading:
             f"The trace_id stands for the task in {count(untagged, 'record')} "
             f"without {source.columns['task']}."
         )
-    cells = _with_tasks(_under_one_name(cells), warnings)
+    cells = _with_tasks(under_one_name(cells, "trace"), warnings)
     refuse(
         cells,
         pl.any_horizontal(pl.col("task", "model", "time").is_null()),
@@ -77,19 +76,12 @@ def attempts(source: Source, wanted: Wanted) -> Reading:
     return Reading(_attempts(cells, source, wanted.registry), warnings)
 
 
-def _under_one_name(cells: pl.DataFrame) -> pl.DataFrame:
-    """A call that failed is logged under the alias that was asked for, and not its model."""
-    answered = pl.col("model").filter(~_FAILED).first().over("deployment")
-    own = pl.when(_FAILED & pl.col("deployment").is_not_null()).then(answered)
-    return cells.with_columns(model=pl.coalesce(own, "model"))
-
-
 def _with_tasks(cells: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
     """A request ends at its first reply. A trace that goes on after one is a client's session."""
     if "task" in cells:
         return cells.with_columns(task=pl.coalesce("task", "trace"))
     order = pl.col("time").cast(pl.Float64, strict=False), "time"
-    replies = (~_FAILED).cast(pl.Int64)
+    replies = (~FAILED).cast(pl.Int64)
     request = (replies.cum_sum() - replies).over("trace", order_by=order)
     cells = cells.with_columns(request=request).with_columns(
         is_session=pl.max("request").over("trace") > 0
@@ -126,29 +118,27 @@ def _attempts(cells: pl.DataFrame, source: Source, registry: Registry) -> pl.Dat
     )
     hit = pl.col("cache_hit").fill_null(False)
     # LiteLLM logs $0 for a model that it has no price for, just as for a free one.
-    unpriced = ~_FAILED & ~hit & (pl.col("cost") == 0) & ~is_free(registry)
+    unpriced = ~FAILED & ~hit & (pl.col("cost") == 0) & ~is_free(registry)
     full = pl.col("input_price")
     cached, written = pl.col("cached_tokens").fill_null(0), pl.col("written_tokens").fill_null(0)
     discount = pl.when(cached > 0).then(cached * (full - pl.col("read_price"))).otherwise(0)
     premium = written * (pl.col("write_price") - full).fill_null(0)
     return cells.with_columns(
         group=pl.col("group").replace("", None),
-        never_ran=_FAILED & (pl.col("cost").fill_null(0) == 0),
+        never_ran=FAILED & (pl.col("cost").fill_null(0) == 0),
         cost=pl.when(~unpriced).then("cost"),
         cache_saving=pl.when(hit).then("saved").otherwise(discount - premium),
     )
 
 
-def _cells(files: list[Path], fields: dict[str, str]) -> pl.DataFrame:
+def _cells(files: list[Path], fields: dict[str, str], place: str | None) -> pl.DataFrame:
     paths = [field.split(".") for field in fields.values()]
     rows = (
         (str(file), number, *(_text(record, path) for path in paths))
         for file in files
-        for number, record in _records(file)
+        for number, record in _records(file, place)
     )
-    schema = ORIGIN | dict.fromkeys(fields, pl.String)
-    batches = iter(lambda: list(islice(rows, _BATCH)), [])
-    return pl.concat(pl.DataFrame(batch, schema, orient="row") for batch in batches)
+    return from_rows(rows, ORIGIN | dict.fromkeys(fields, pl.String))
 
 
 def _text(value: Any, path: list[str]) -> str | None:
@@ -158,16 +148,23 @@ def _text(value: Any, path: list[str]) -> str | None:
     return str(value).strip() or None
 
 
-def _records(path: Path) -> Iterator[tuple[int, Any]]:
-    with opened(path) as file:
-        lines = (line.removeprefix(codecs.BOM_UTF8).strip() for line in file)
-        for number, line in enumerate(lines, 1):
-            if line.startswith(b"[") or line == b"{":
-                document = read_json(path)
-                yield from enumerate(document if isinstance(document, list) else [document], 1)
+def _records(path: Path, place: str | None) -> Iterator[tuple[int, Any]]:
+    with text_of(path) as file:
+        for number, line in enumerate(map(str.strip, file), 1):
+            if line.startswith("[") or line == "{":
+                yield from enumerate(_within(path, decoded(path, line + file.read()), place), 1)
                 return
             try:
-                yield from [(number, msgspec.json.decode(line))] if line else []
+                records = _within(path, msgspec.json.decode(line), place) if line else []
             except ValueError:
                 where = f"{path}, row {number}"
                 raise InputError(where, "this is not a JSON object", "Mend or remove it.") from None
+            yield from ((number + n, record) for n, record in enumerate(records))
+
+
+def _within(path: Path, document: Any, place: str | None) -> list[Any]:
+    """A record, a list of them, or a page of them as LiteLLM's own API gives it."""
+    is_page = isinstance(document, dict) and "model" not in document
+    if isinstance(document, list) or (is_page and (place or "data" in document)):
+        return records_of(path, document, place, ())
+    return [document]

@@ -4,7 +4,6 @@ The harness counts no tokens and no time, and it stops at an error without writi
 """
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -21,15 +20,11 @@ from routeaudit.errors import InputError
 from routeaudit.files import Json, digest
 from routeaudit.readers.eval_outcomes import outcomes_of
 from routeaudit.readers.eval_run import Run, Sample, chat_in
-from routeaudit.readers.formats import files_of, suffix_of
+from routeaudit.readers.formats import FORMATS, LM_EVAL_NAME, files_of, suffix_of
 from routeaudit.readers.json_stream import lines, members, typed
 from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.words import listing
 
-# The time in their names is all that ties samples to their results.
-_NAME = re.compile(
-    r"(?:samples_)?(?P<task>.*?)(?:_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+))?\.\w+(?:\.gz)?"
-)
 _PROMPT_SETTINGS = (
     "num_fewshot generation_kwargs description doc_to_text gen_prefix repeats".split()
 )
@@ -64,10 +59,7 @@ class _Row(Struct):
 
 def outcomes(source: Source, wanted: Wanted) -> Reading:
     path = source.location
-    files = files_of("lm-eval", path)
-    if path.is_file() and (time := _time(path)):
-        beside = path.parent.glob(f"*_{time}.json*")
-        files += sorted(file for file in beside if _is_samples(file) != _is_samples(path))
+    files = files_of("lm-eval", path) + FORMATS["lm-eval"].beside(path)
     results = {(file.parent, _time(file)): file for file in files if not _is_samples(file)}
     samples = {file: (file.parent, _time(file)) for file in files if _is_samples(file)}
     if not samples:
@@ -93,7 +85,7 @@ def _is_samples(path: Path) -> bool:
 
 
 def _time(path: Path) -> str:
-    return (found["time"] or "") if (found := _NAME.fullmatch(path.name)) else ""
+    return (found["time"] or "") if (found := LM_EVAL_NAME.fullmatch(path.name)) else ""
 
 
 def _run(path: Path, about: _Results | None, source: Source, warnings: list[str]) -> Run:
@@ -101,7 +93,7 @@ def _run(path: Path, about: _Results | None, source: Source, warnings: list[str]
         problem = "the results_*.json that names this file's model isn't beside it"
         raise InputError(path, problem, f"Put it there, or write {{path: {path}, model: NAME}}.")
     about = about or _Results({})
-    task = found["task"] if (found := _NAME.fullmatch(path.name)) else path.stem
+    task = found["task"] if (found := LM_EVAL_NAME.fullmatch(path.name)) else path.stem
     arguments = about.config.model_args or {}
     if isinstance(arguments, str):
         arguments = dict(pair.partition("=")[::2] for pair in arguments.split(","))

@@ -170,6 +170,14 @@ def steps(source: Source, wanted: Wanted, warnings: list[str]) -> Iterator[pl.Da
         )
 
 
+def has_one_models_steps(source: Source) -> bool:
+    if not source.location.is_dir():
+        return False
+    runs = read_runs(source.location)
+    first = next(runs)
+    return bool(first.messages) and all(run.model == first.model for run in runs)
+
+
 def outcomes(source: Source, wanted: Wanted) -> Reading:
     folder, model = source.location, source.model
     table = pl.DataFrame([_cell(run) for run in read_runs(folder, model)], SCHEMA)
@@ -180,7 +188,7 @@ def outcomes(source: Source, wanted: Wanted) -> Reading:
 
 def _cell(run: Trajectory) -> dict[str, Any]:
     used = [tokens for message in run.messages if (tokens := tokens_of(message))]
-    totals = Tokens(*map(sum, zip(*used, strict=True)))._asdict() if used else {}
+    totals = Tokens.total(used)._asdict() if used else {}
     reason = "error" if run.crashed else OWN_EXITS.get(run.exit_status or "")
     return {
         "task": run.task,

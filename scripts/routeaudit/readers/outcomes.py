@@ -12,6 +12,7 @@ from routeaudit.readers.fetch import fetch
 from routeaudit.readers.formats import reader_of
 from routeaudit.readers.listed_prices import with_listed_prices
 from routeaudit.readers.reading import Reading, Wanted
+from routeaudit.readers.task_text import with_each_text_once
 from routeaudit.results.outcomes import OutcomeSummary
 from routeaudit.tables.bills import with_estimates
 from routeaudit.tables.idle import never_ran, never_ran_warning
@@ -60,7 +61,8 @@ def read_outcomes(
     lost = cells.filter(~measured)
     priced = with_listed_prices(cells := cells.filter(measured), registry, prices)
     warnings += priced.warnings
-    cells = _with_each_text_once(with_estimates(cells, priced.registry).sort(CELL))
+    cells = with_estimates(cells, priced.registry).sort(CELL)
+    cells = with_each_text_once(cells, any(part.text_may_be_reply for part in parts), warnings)
     if cells.is_empty() and not made:
         remedy = "Fill in `passed`, or put the SWE-bench reports beside the runs."
         raise InputError(where, "no row has an outcome", remedy)
@@ -99,14 +101,6 @@ def read_source(source: Source, wanted: Wanted) -> Reading:
     """One source's rows, unchecked."""
     fetch(source)
     return reader_of(source, "outcomes")(source, wanted)  # type: ignore[no-any-return]
-
-
-def _with_each_text_once(cells: pl.DataFrame) -> pl.DataFrame:
-    """A column that differs within a task isn't the task's text: it may be the reply."""
-    texts = cells.select("task", "text").drop_nulls().unique()
-    text = pl.col("text").drop_nulls().first().over("task")
-    is_first = pl.col("task").is_first_distinct() & texts["task"].is_unique().all()
-    return cells.with_columns(text=pl.when(is_first).then(text))
 
 
 def _refuse_unknown(models: list[str], present: set[str], where: str) -> None:

@@ -29,3 +29,12 @@ class Reading:
     choices: list[str] = field(default_factory=list)
     """What was taken for what, where the source didn't say. The terminal prints these."""
     policy: LivePolicy | None = None
+    text_may_be_reply: bool = False
+
+
+def joined(parts: list[Reading]) -> Reading:
+    return Reading(
+        pl.concat((part.table for part in parts), how="diagonal_relaxed"),
+        [*dict.fromkeys(warning for part in parts for warning in part.warnings)],
+        [*dict.fromkeys(choice for part in parts for choice in part.choices)],
+    )

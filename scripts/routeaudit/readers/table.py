@@ -7,14 +7,24 @@ import polars as pl
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
 from routeaudit.readers.fetch import fetch
-from routeaudit.readers.formats import files_of
+from routeaudit.readers.formats import files_of, stem_of
 from routeaudit.readers.frames import FrameSource
 from routeaudit.readers.grid import read_grid
 from routeaudit.readers.headers import Headers, refuse_unknown_names
 from routeaudit.readers.json_records import ROW
-from routeaudit.tables.columns import DTYPES, Column, Kind, header_key, parse, refuse
+from routeaudit.tables.columns import (
+    DTYPES,
+    Column,
+    Kind,
+    as_numbers,
+    filled,
+    header_key,
+    is_blank,
+    parse,
+    refuse,
+)
 
-_TOLD = ("task", "model", "passed", "score", "cost", "time", "reference")
+_TOLD = ("task", "model", "passed", "score", "cost", "time", "reference", "text")
 
 
 class Table:
@@ -26,13 +36,16 @@ class Table:
         spellings = [*source.columns.values(), *(s for c in columns for s in c.spellings)]
         known = {header_key(part) for s in spellings for part in (s, re.split(r"[.\[]", s)[0])}
         grid = source.grid(known) if isinstance(source, FrameSource) else read_grid(source, known)
-        headers = Headers(grid, source, isinstance(source, FrameSource))
-        self.found = {c.name: header for c in columns if (header := headers.of(c))}
-        self._grid, self.headers, self.how_to_name = (
-            headers.grid,
-            headers.names,
-            headers.how_to_name,
-        )
+        self._headers = headers = Headers(grid, source, isinstance(source, FrameSource))
+        self.headers, self.fields = headers.names, headers.fields
+        self.how_to_name = headers.how_to_name
+        # Once a score is named, no other column needs to be told from the grade.
+        is_scored = "score" in source.columns and "passed" not in source.columns
+        sought = (c for c in columns if not (is_scored and c.name == "passed"))
+        self.found = {c.name: header for c in sought if (header := headers.of(c))}
+        if tokens := self.found.get("input_tokens"):
+            sought = (c for c in columns if c.pattern and c.name not in self.found)
+            self.found |= {c.name: header for c in sought if (header := headers.beside(tokens, c))}
         self.warnings: list[str] = []
         if "score" in self.found:
             self._choose_grade()
@@ -42,27 +55,39 @@ class Table:
     def origin(self) -> pl.DataFrame:
         return self._grid.select(file=pl.lit(str(self.path)), row=pl.col(ROW).cast(pl.Int64))
 
+    @property
+    def _grid(self) -> pl.DataFrame:
+        return self._headers.grid
+
     def _choose_grade(self) -> None:
-        """Quality comes from one column: `passed`, unless it is absent or a score is named."""
-        passed, named = self.found.get("passed"), self.source.columns
-        filled = passed and (self._grid[passed].str.strip_chars() != "").any()
-        if "passed" in named or (filled and "score" not in named):
+        """Quality comes from `passed`, unless it is absent, or the settings speak of a score."""
+        passed, pass_at = self.found.get("passed"), self.source.pass_at
+        grades = filled(self._grid[passed]) if passed else pl.Series(dtype=pl.String)
+        has_marks = not as_numbers(grades).drop_nulls().is_in([0.0, 1.0]).all()
+        if "passed" in self.source.columns or (len(grades) and (pass_at is None or has_marks)):
             del self.found["score"]
-        elif self.source.pass_at is not None:
+        elif pass_at is not None:
             self.found["passed"] = self.found.pop("score")
         else:
             self.found.pop("passed", None)
+
+    def key_by_text(self, text: Column) -> None:
+        """A prompt may be all that names a task."""
+        if "task" not in self.found and "text" in self.found:
+            self.found["task"] = self.found["text"]
+        if header_key(self.found.get("task", "")) in map(header_key, text.spellings):
+            self.found.setdefault("text", self.found["task"])
 
     def drop_rows_without(self, name: str) -> int:
         """Returns how many. Where all are blank, none is dropped, and `column` says so."""
         before = len(self._grid)
         if header := self.found.get(name):
-            filled = self._grid.filter(pl.col(header).str.strip_chars() != "")
-            self._grid = self._grid if filled.is_empty() else filled
+            kept = self._grid.filter(~is_blank(pl.col(header)))
+            self._headers.grid = self._grid if kept.is_empty() else kept
         return before - len(self._grid)
 
     def values(self, header: str, kind: Kind, pass_at: float | None = None) -> pl.Series:
-        cells = self.origin.with_columns(cell=self._grid.get_column(header))
+        cells = self.origin.with_columns(cell=self._headers.cells(header))
         return parse(cells, header, kind, pass_at)
 
     def column(self, column: Column, header: str | None = None) -> pl.Series:
@@ -91,6 +116,8 @@ class Table:
             named = self.origin.with_columns(name=values)
             remedy = "Fill it in, or remove the row."
             refuse(named, pl.col("name").is_null(), lambda row: f"{header} is blank", remedy)
+        if column.name == "model" and values.str.starts_with('{"').any():
+            raise InputError(self.path, f"`{header}` is an object", self.how_to_name("model"))
         return values
 
     def typed(self, **given: object) -> pl.DataFrame:
@@ -100,28 +127,13 @@ class Table:
             for c in self.columns
         )
 
-    def with_whole_amounts(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """With both parts of a split bill as `cost`, and the cache's tokens within the input."""
-        tokens, cache = pl.col("input_tokens"), pl.sum_horizontal("cached_tokens", "written_tokens")
-        names = [
-            header_key(self.found.get(f"{n}_tokens", "")) for n in ("input", "cached", "written")
-        ]
-        # Anthropic counts them apart, and so does a table in which they are more than the input.
-        is_anthropics = all(n.endswith("inputtokens") for n in names if n) and any(names[1:])
-        may_be_apart = names[1] != "cachedtokens" or "time" in rows
-        apart = (cache > tokens).any().over("model") & may_be_apart | is_anthropics
-        bill = pl.sum_horizontal("cost", "upstream_cost")
-        return rows.with_columns(
-            input_tokens=tokens + cache * apart,
-            cost=pl.when(pl.col("upstream_cost") > 0).then(bill).otherwise("cost"),
-        )
-
 
 def tables_in(source: Source) -> list[Source]:
     """A source for each table of a folder."""
     if isinstance(source, FrameSource) or not (path := fetch(source)).is_dir():
         return [source]
-    if not (files := files_of("table", path)):
+    files = [file for file in files_of("table", path) if stem_of(file).upper() != "README"]
+    if not files:
         raise InputError(path, "this folder has no table", "Put CSV, JSON or Parquet files in it.")
     return [source.model_copy(update={"path": file, "url": None, "sha256": None}) for file in files]
 

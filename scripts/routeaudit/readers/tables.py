@@ -5,18 +5,20 @@ from collections.abc import Iterator
 import polars as pl
 
 from routeaudit.config.source import Source
-from routeaudit.readers.outcome_table import read_outcome_table
-from routeaudit.readers.reading import Reading, Wanted
+from routeaudit.readers.amounts import unread_amounts, with_whole_amounts
+from routeaudit.readers.outcome_table import read_outcome_tables
+from routeaudit.readers.reading import Reading, Wanted, joined
 from routeaudit.readers.step_table import read_step_table
 from routeaudit.readers.table import Table, tables_in
-from routeaudit.tables.attempts import ATTEMPTS, SCORE
+from routeaudit.tables.attempts import ATTEMPTS, FAILED, OF_LITELLM, SCORE, under_one_name
+from routeaudit.tables.columns import header_key
+from routeaudit.tables.outcomes import PARTS
 from routeaudit.tables.times import parse_times
 from routeaudit.words import count
 
 
 def outcomes(source: Source, wanted: Wanted) -> Reading:
-    files = tables_in(source)
-    return _joined([read_outcome_table(one, wanted, in_folder=one != source) for one in files])
+    return read_outcome_tables(source, wanted)
 
 
 def steps(source: Source, wanted: Wanted, warnings: list[str]) -> Iterator[pl.DataFrame]:
@@ -24,21 +26,26 @@ def steps(source: Source, wanted: Wanted, warnings: list[str]) -> Iterator[pl.Da
 
 
 def attempts(source: Source, wanted: Wanted) -> Reading:
-    return _joined([_attempts(one, wanted) for one in tables_in(source)])
+    return joined([_attempts(one, wanted) for one in tables_in(source)])
 
 
 def _attempts(source: Source, wanted: Wanted) -> Reading:
-    table, warnings = Table(source, ATTEMPTS + [SCORE] * ("score" in source.columns)), []
-    if not source.model and (skipped := table.drop_rows_without("model")):
-        warnings.append(f"Skipped, as no call to a model: {count(skipped, 'row')} of {table.path}.")
-    rows = table.with_whole_amounts(table.typed(model=source.model))
-    rows = rows.with_columns(time=parse_times(rows, wanted.date_order))
-    return Reading(rows, warnings + table.warnings, table.choices)
-
-
-def _joined(parts: list[Reading]) -> Reading:
-    return Reading(
-        pl.concat((part.table for part in parts), how="diagonal_relaxed"),
-        [warning for part in parts for warning in part.warnings],
-        [*dict.fromkeys(choice for part in parts for choice in part.choices)],
+    table = Table(source, ATTEMPTS + PARTS + OF_LITELLM + [SCORE] * ("score" in source.columns))
+    if skipped := table.drop_rows_without("model"):
+        told = f"Skipped, as no call to a model: {count(skipped, 'row')} of {table.path}."
+        table.warnings.append(told)
+    if "alias" not in table.found:  # In another's log, a `status` may be the grade.
+        table.found.pop("status", None)
+    rows = with_whole_amounts(under_one_name(table.typed(model=source.model), "task"), table.found)
+    rows = rows.with_columns(
+        time=parse_times(rows, wanted.date_order),
+        never_ran=FAILED & (pl.col("cost").fill_null(0) == 0),
     )
+    # LiteLLM gives a client's session as the trace.
+    sessions = ["sessionid", *["traceid"] * ("alias" in table.found)]
+    if "task" not in source.columns and header_key(task := table.found["task"]) in sessions:
+        table.warnings.append(
+            f"All calls with one `{task}` count as one task, and a second model as an escalation. "
+            f"If they are unrelated, set columns: {{task: HEADER, group: {task}}}."
+        )
+    return Reading(rows, table.warnings + unread_amounts(table, rows), table.choices)

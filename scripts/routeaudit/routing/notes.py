@@ -108,14 +108,23 @@ def _about_outcomes(evidence: Evidence) -> list[str]:
             f"the priciest, {matrix.models[pool.frontier]}."
         )
     found += [f"{doubt} No PASS rests on those. {_CHOOSE}" for doubt in doubts(cells).values()]
-    if len(unbilled := cells.filter(pl.col("cost").is_null())):
+    unbilled = cells.filter(pl.col("cost").is_null())
+    estimated = unbilled.drop_nulls("estimated_cost")
+    if len(estimated):
         found.append(
-            f"{count(len(unbilled), 'cell')} of {listing(unbilled['model'].unique().sort())} have "
-            "no cost, so the table leaves them out. Fill it in, or use routing.cost: estimated."
+            f"{_cells_of(estimated)} have tokens but no bill. Bills and estimates are never mixed, "
+            "so the table leaves them out. To price every model by its tokens, set "
+            "`routing.cost: estimated`."
         )
+    if len(unknown := unbilled.filter(pl.col("estimated_cost").is_null())):
+        remedy = (
+            "Give their tokens and a price" if matrix.cost_basis == "estimated" else "Fill it in"
+        )
+        found.append(f"{_cells_of(unknown)} have no cost, so the table leaves them out. {remedy}.")
     for model in np.flatnonzero(~np.asarray(matrix.measured.any(axis=0))[: len(matrix.models)]):
         if (
             matrix.in_dollars
+            and matrix.models[model] not in estimated["model"]
             and (bills := matrix.cost[:, pool.frontier]).size > np.isnan(bills).sum()
         ):
             found.append(
@@ -143,6 +152,10 @@ def _about_outcomes(evidence: Evidence) -> list[str]:
     if pool.shared.sum() < FEW_TASKS and matrix.has_costs:
         found.append(f"With under {FEW_TASKS} tasks, the intervals on cost are likely too narrow.")
     return [note for note in found if note]
+
+
+def _cells_of(cells: pl.DataFrame) -> str:
+    return f"{count(len(cells), 'cell')} of {listing(cells['model'].unique().sort())}"
 
 
 def _about_the_check(evidence: Evidence) -> list[str]:

@@ -1,15 +1,17 @@
 """Describing a table's columns, and turning cells as people type them into values."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import chain, islice
+from typing import Any, Literal, TypeVar
 
 import polars as pl
 
 from routeaudit.errors import InputError
 
 Kind = Literal["name", "text", "flag", "grade", "score", "number", "amount", "count", "share"]
+Cells = TypeVar("Cells", pl.Series, pl.Expr)
 DTYPES: dict[Kind, Any] = {
     "name": pl.String,
     "text": pl.String,
@@ -23,6 +25,7 @@ DTYPES: dict[Kind, Any] = {
 }
 # Every row that is read carries its origin, so that any later check can point at it.
 ORIGIN = {"file": pl.String, "row": pl.Int64}
+ROWS_AT_ONCE = 2000
 
 _BLANKS = ["", "na", "n/a", "#n/a", "null", "none", "-", "—"]
 _YES = "true t yes y pass passed resolved solved success correct ok ✓ ✔ ✅"
@@ -44,6 +47,10 @@ class Column:
     """Whether a column that can't be read is ignored and named, and no fault."""
     is_decisive: bool = False
     """Whether the user must choose where two headers may be it, and is told of any guess."""
+    is_varied: bool = False
+    """Whether, of two usual names, it is the one with more values: a prompt may be a template."""
+    pattern: str = ""
+    """For a count of tokens: any other header key that it may have, beside the input's."""
 
     @property
     def spellings(self) -> list[str]:
@@ -58,6 +65,12 @@ def padded(table: pl.DataFrame, dtypes: dict[str, Any]) -> pl.DataFrame:
     """The table with exactly these columns, null where it has none."""
     blanks = (pl.lit(None).alias(name) for name in dtypes if name not in table.columns)
     return table.with_columns(blanks).select(pl.col(n).cast(dtype) for n, dtype in dtypes.items())
+
+
+def from_rows(rows: Iterator[Sequence[Any]], dtypes: dict[str, Any]) -> pl.DataFrame:
+    """A batch at a time, since a row takes far more memory in Python than in a table."""
+    batches = chain([[]], iter(lambda: [*islice(rows, ROWS_AT_ONCE)], []))
+    return pl.concat(pl.DataFrame(batch, dtypes, orient="row") for batch in batches)
 
 
 def header_key(header: str) -> str:
@@ -96,7 +109,7 @@ def parse(cells: pl.DataFrame, header: str, kind: Kind, pass_at: float | None = 
     if kind == "text":
         return cells["cell"]
     if kind == "name":
-        return cells["cell"].str.strip_chars().replace("", None)
+        return cells["cell"].str.strip_chars().str.normalize("NFC").replace("", None)
 
     word = pl.col("cell").str.strip_chars().str.to_lowercase()
     word = word.replace(_FLAGS | {"nan": ""}) if kind in ("flag", "grade", "score") else word
@@ -137,9 +150,23 @@ def parse(cells: pl.DataFrame, header: str, kind: Kind, pass_at: float | None = 
     return cells["value"].cast(DTYPES[kind])
 
 
+def is_blank(cells: Cells) -> Cells:
+    return cells.fill_null("").str.strip_chars().str.to_lowercase().is_in(_BLANKS)
+
+
+def filled(cells: pl.Series) -> pl.Series:
+    return cells.filter(~is_blank(cells)).str.strip_chars()
+
+
 def yes_or_no(cells: pl.Series) -> pl.Series:
-    """Whether each cell that isn't blank is a yes."""
-    return cells.drop_nulls().str.strip_chars().str.to_lowercase().replace(_FLAGS) == "1"
+    """Whether each cell is a yes. Null where it is no flag."""
+    return as_numbers(cells.str.strip_chars().str.to_lowercase().replace(_FLAGS)) == 1
+
+
+def as_numbers(cells: pl.Series) -> pl.Series:
+    """Roughly, to see what a column holds. Null where a cell is no plain number."""
+    plain = cells.str.strip_chars("$ ").str.replace(",", ".")
+    return plain.cast(pl.Float64, strict=False).fill_nan(None)
 
 
 def is_prose(cells: pl.Series) -> bool:

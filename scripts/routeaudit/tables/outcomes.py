@@ -17,7 +17,61 @@ from routeaudit.tables.columns import (
 )
 from routeaudit.tables.tasks import GROUP, SEGMENT, TASK
 
-TEXT = Column("text", "text", "prompt question problem_statement")
+TEXT = Column("text", "text", "prompt question problem_statement", is_varied=True)
+COST = Column(
+    "cost",
+    "amount",
+    "cost_usd real_cost total_cost total_cost_usd cost_total instance_cost usd usage.cost",
+    is_decisive=True,
+)
+_NO_COUNT = "(?!.*(cost|price|usd|saving|rate|ratio|uncached|noncached))"
+TOKENS = [
+    Column(
+        "input_tokens",
+        "count",
+        "in_tok prompt_tokens tokens_in tokens_prompt uncached_input_tokens usage.prompt_tokens "
+        "usage.input_tokens usage.input usage_details.input",
+    ),
+    Column(
+        "output_tokens",
+        "count",
+        "out_tok completion_tokens tokens_out tokens_completion usage.completion_tokens "
+        "usage.output_tokens usage.output usage_details.output",
+    ),
+    Column(
+        "cached_tokens",
+        "count",
+        "cached_in_tok tokens_cached cache_read_tokens cache_read_input_tokens "
+        "usage.cache_read_input_tokens usage.prompt_tokens_details.cached_tokens",
+        pattern=f"{_NO_COUNT}.*(cacheread|cachehit.*token|cached.*token|tokens?cached).*",
+    ),
+    Column(
+        "written_tokens",
+        "count",
+        "cache_write_tokens cache_creation_tokens cache_creation_input_tokens "
+        "usage.cache_creation_input_tokens",
+        pattern=f"{_NO_COUNT}.*cache(writ|creat).*",
+    ),
+]
+# These only make a bill or a count whole, and aren't kept.
+PARTS = [
+    # With the user's own key, a router bills only its fee, and gives the model's bill apart.
+    Column(
+        "upstream_cost",
+        "amount",
+        "byok_usage_inference upstream_inference_cost cost_details.upstream_inference_cost "
+        "usage.cost_details.upstream_inference_cost",
+    ),
+    Column("is_byok", "flag", "usage.is_byok", dispensable=True),
+    Column("total_tokens", "count", "usage.total_tokens", dispensable=True, pattern="totaltoken.*"),
+    Column(
+        "reasoning_tokens",
+        "count",
+        dispensable=True,
+        pattern=f"{_NO_COUNT}.*((reasoning|thinking|thoughts)token|tokensreasoning).*",
+    ),
+]
+AMOUNTS = [COST, *TOKENS, *PARTS]
 OUTCOMES = [
     TASK,
     Column("model", "name", "model_name model_id model_name_or_path llm", required=True),
@@ -29,46 +83,13 @@ OUTCOMES = [
         required=True,
         is_decisive=True,
     ),
-    Column(
-        "cost",
-        "amount",
-        "cost_usd real_cost total_cost total_cost_usd cost_total instance_cost usd usage.cost",
-        is_decisive=True,
-    ),
-    # With the user's own key, a router bills only its fee, and gives the model's bill apart.
-    Column(
-        "upstream_cost",
-        "amount",
-        "byok_usage_inference upstream_inference_cost usage.cost_details.upstream_inference_cost",
-    ),
+    COST,
     Column("stop_reason", "name"),
     Column("score", "score"),
     Column("replicate", "count", "rep"),
     Column("estimated_cost", "amount"),
-    Column(
-        "input_tokens",
-        "count",
-        "in_tok prompt_tokens tokens_in tokens_prompt usage.prompt_tokens usage.input_tokens "
-        "usage.input",
-    ),
-    Column(
-        "output_tokens",
-        "count",
-        "out_tok completion_tokens tokens_out tokens_completion usage.completion_tokens "
-        "usage.output_tokens usage.output",
-    ),
-    Column(
-        "cached_tokens",
-        "count",
-        "cached_in_tok tokens_cached cache_read_tokens cache_read_input_tokens "
-        "usage.cache_read_input_tokens usage.prompt_tokens_details.cached_tokens",
-    ),
-    Column(
-        "written_tokens",
-        "count",
-        "cache_write_tokens cache_creation_tokens cache_creation_input_tokens "
-        "usage.cache_creation_input_tokens",
-    ),
+    *TOKENS,
+    *PARTS,
     Column("calls", "count", "api_calls"),
     Column("answer", "text", "model_answer predicted_answer prediction response"),
     Column("confidence", "number", dispensable=True),
@@ -83,7 +104,7 @@ OUTCOMES = [
     TEXT,
     Column("simulated", "flag"),
 ]
-SCHEMA = schema([column for column in OUTCOMES if column.name != "upstream_cost"]) | ORIGIN
+SCHEMA = schema([column for column in OUTCOMES if column not in PARTS]) | ORIGIN
 CELL = ["task", "model", "arm", "replicate"]
 QUALITY = pl.coalesce("score", pl.col("passed").cast(pl.Float64))
 DEFAULT_ARM = "default"
@@ -148,7 +169,8 @@ def check(cells: pl.DataFrame) -> None:
         cells,
         CELL,
         "task '{task}' on model '{model}', arm '{arm}'",
-        "Keep one, or tell them apart by `replicate` or `arm`. A blank arm is the default one.",
+        "Keep one, or tell them apart by `replicate` or `arm`. A blank arm is the default one. "
+        "Different tasks need different ids.",
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from routeaudit.documents import encodable
 from routeaudit.tables.columns import ORIGIN, Column, origin, padded, refuse, refuse_repeats, schema
 from routeaudit.tables.tasks import TASK
 
@@ -18,8 +19,12 @@ STEPS = [
     Column("model", "name", "model_name model_id model_name_or_path llm"),
     Column("group", "name", "repo repository project"),
     Column("step", "count", "step_index step_number step_id turn", required=True),
-    Column("cost", "amount", "step_cost cost_usd usd"),
-    Column("output_tokens", "count", "out_tok completion_tokens tokens_out"),
+    Column("cost", "amount", "step_cost cost_usd usd usage.cost"),
+    Column(
+        "output_tokens",
+        "count",
+        "out_tok completion_tokens tokens_out usage.completion_tokens usage.output_tokens",
+    ),
     Column("message", "text", "thought"),
     Column("command", "text", "action cmd"),
     Column("output", "text", "observation stdout"),
@@ -66,11 +71,6 @@ def one_run(calls: Sequence[dict[str, Any]], **about: object) -> pl.DataFrame:
     steps = pl.DataFrame(rows, {name: SCHEMA[name] for name in _OF_CALL})
     constants = {name: pl.lit(value) for name, value in about.items()}
     return conform(steps.with_row_index("step", 1).with_columns(**constants))
-
-
-def encodable(text: str) -> str:
-    """JSON can hold half of a surrogate pair, and a table can't."""
-    return text.encode(errors="replace").decode()
 
 
 def without_unbilled(steps: pl.DataFrame) -> pl.DataFrame:

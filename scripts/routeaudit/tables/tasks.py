@@ -15,9 +15,12 @@ TASK = Column(
 )
 GROUP = Column("group", "name", "repo repository project user user_id")
 SEGMENT = Column("segment", "name")
+TEXT = Column(
+    "text", "text", "problem_statement prompt question description problem input", is_varied=True
+)
 TASKS = [
     TASK,
-    Column("text", "text", "problem_statement prompt question description problem input"),
+    TEXT,
     GROUP,
     SEGMENT,
     Column("difficulty", "name", "difficulty_stratum"),

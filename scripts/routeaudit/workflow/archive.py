@@ -4,7 +4,6 @@ import atexit
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable
 from pathlib import Path
 
 from routeaudit.config.collect import EXAMPLE_PROMPTS
@@ -15,6 +14,7 @@ from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.files import HOME, PACKAGE, files_under
 from routeaudit.ledger.store import Ledger
+from routeaudit.readers.formats import files_beside
 from routeaudit.tables.challenge_files import load_challenges
 from routeaudit.tables.toy import TOY_FILE
 
@@ -25,10 +25,11 @@ _BUILD_FIRST = "Build the study, then archive it."
 _SHORTEST_KEY = 8
 
 
-def attachments(study: Study, study_file: Path, sources: Iterable[Source]) -> list[Path]:
+def attachments(study: Study, study_file: Path, sources: list[Source]) -> list[Path]:
     _refuse_a_variation()
     # What comes with the workflow is found again wherever that is installed.
     paths = [source.location for source in sources if source.location not in _BUNDLED]
+    paths += [file for source in sources for file in files_beside(source)]
     paths += [study.registry] if isinstance(study.registry, Path) else []
     paths += [study.prices] if study.prices.exists() else []
     if study_file.resolve().parent != (HOME / "config").resolve():

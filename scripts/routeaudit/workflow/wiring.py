@@ -16,6 +16,7 @@ from routeaudit.config.source import Source
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.files import HOME, content_digest, digest, files_under
+from routeaudit.readers.formats import files_beside
 from routeaudit.workflow.archive import attachments
 from routeaudit.workflow.bare_source import study_around
 from routeaudit.workflow.code import code_digest
@@ -87,13 +88,17 @@ def confine_cluster_job(workflow: Any) -> None:
 
 
 def local_paths(sources: Iterable[Source]) -> list[Path]:
-    """The sources that must already be here. A URL's content is fixed by its hash."""
-    paths = [source.location for source in sources if not source.url]
+    """The sources that must be here, and what is read with them. A URL is fixed by its hash."""
+    local = [source for source in sources if not source.url]
+    paths = [source.location for source in local]
     for path in paths:
         if not path.exists():
             remedy = f"Check the path: a relative one starts at {Path.cwd()}."
             raise InputError(path, "there is no such file or folder", remedy)
-    return paths
+        if Path.cwd().is_relative_to(path.resolve()):
+            problem = "results would be written into this folder, and then read as part of it"
+            raise InputError(path, problem, "Run from outside it, or name a file in it.")
+    return paths + [file for source in local for file in files_beside(source)]
 
 
 @dataclass
