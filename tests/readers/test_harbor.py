@@ -7,7 +7,7 @@ from readers.harbor_jobs import NOON, call, trajectory, trial, used, write
 from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
-from routeaudit.readers.formats import format_of
+from routeaudit.readers.formats import files_beside, format_of, likeliest_kind
 from routeaudit.readers.outcomes import read_outcomes
 from routeaudit.readers.trajectories import read_steps
 from routeaudit.tables.steps import runs_of
@@ -272,3 +272,30 @@ def test_harbors_own_trajectories(public_data, job, steps):
 
     assert runs["steps"].to_list() == [2, 7]
     assert runs["cost"].to_list() == pytest.approx([0.00135, 0.029805])
+
+
+def test_a_total_that_counts_a_call_as_free_is_unknown_and_a_lost_trial_is_named(job):
+    trial(job, "a", agent_result=used(0.25), run=trajectory(call(cost=0), call(), total=0.25))
+    (trial(job, "b") / "result.json").write_text("")
+    (job / "mine.csv").write_text("task,model,passed")
+
+    cells, summary = outcomes(job)
+
+    assert cells["cost"].to_list() == [None]
+    assert "no whole result: 1 trial" in summary.warnings[0]
+    assert "mine.csv is not read" in summary.warnings[1]
+
+
+def test_a_bare_job_of_one_model_asks_about_escalation_if_it_has_steps(job):
+    trial(job, "a")
+    assert likeliest_kind(Source(path=job)) == "outcomes"
+    folder = trial(job, "b", run=trajectory(call()))
+    assert likeliest_kind(Source(path=job)) == "steps"
+    assert files_beside(Source(path=folder / "result.json")) == [folder / "agent/trajectory.json"]
+    trial(job, "a", model="other")
+    assert likeliest_kind(Source(path=job)) == "outcomes"
+
+
+def test_a_step_billed_at_nothing_is_doubted_on_any_count_of_tokens(tmp_path, steps):
+    (path := tmp_path / "s.csv").write_text("task,step,passed,cost,total_tokens\na,1,1,0,9")
+    assert steps(path)[0]["cost"].to_list() == [None]

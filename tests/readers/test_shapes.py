@@ -21,6 +21,7 @@ CELLS = [
     ("b", "large", 1, 2.0),
 ]
 RECORDS = [dict(zip(["task", "model", "passed", "cost"], cell, strict=True)) for cell in CELLS]
+FREE = {"input": 0, "output": 0}
 NESTED = [
     {
         "task": t,
@@ -44,7 +45,7 @@ def lines(records):
 
 def read(files, models=(), registry=None, prices=None, **source):
     for name, content in files.items():
-        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
         data = (content if isinstance(content, str) else json.dumps(content)).encode()
         Path(name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
     path = source.pop("path", None) or Path(next(iter(files))).parts[0]
@@ -73,6 +74,49 @@ SHAPES = {
     ),
     "a bill in two parts": (
         {"o.jsonl": lines(r | {"cost": 0, "byok_usage_inference": r["cost"]} for r in RECORDS)},
+        {},
+    ),
+    "a frame's columns": (
+        {"o.json": {k: dict(enumerate(r[k] for r in RECORDS)) for k in RECORDS[0]}},
+        {},
+    ),
+    "keyed by row": ({"o.json": dict(enumerate(r | {"task_id": r["task"]} for r in RECORDS))}, {}),
+    "a record per file": ({f"o/{n}.json": record for n, record in enumerate(RECORDS)}, {}),
+    "a folder per model": ({f"o/{m}/results.json": keyed(m) for m in ("small", "large")}, {}),
+    "an object per model": (
+        {"o.json": {t: {m: keyed(m)[t] for m in ("small", "large")} for t in "ab"}},
+        {},
+    ),
+    "JSON under another ending": ({"o.log": lines(RECORDS)}, {}),
+    "a list under .jsonl": ({"o.jsonl": RECORDS}, {}),
+    "odd keys and half a character": (
+        {"o.jsonl": lines(r | {"x": {"größe.1": r["passed"], "reply": "\ud83d"}} for r in RECORDS)},
+        {"columns": {"passed": "x.größe.1"}},
+    ),
+    "a model as an object": (
+        {"o.json": [r | {"model": {"name": r["model"]}} for r in RECORDS]},
+        {},
+    ),
+    "a bill that was passed on": (
+        {"o.json": [r | {"upstream_inference_cost": r["cost"]} for r in RECORDS]},
+        {},
+    ),
+    "a score and a mark": (
+        {"o.json": [r | {"passed": 1, "score": 0.2 + r["passed"] / 2} for r in RECORDS]},
+        {"pass_at": 0.5},
+    ),
+    "replies under the models' names": (
+        {
+            "o.csv": "task,small_is_correct,small,large_pass,large,small_usd,large_usd\n"
+            "a,1,0,1,0,0.1,2\nb,0,1,1,0,0.1,2"
+        },
+        {},
+    ),
+    "ids that run on through the files": (
+        {
+            "o/small.csv": "id,prompt,question,passed,cost\n1,v1,a,1,0.1\n2,v1,b,0,0.1",
+            "o/large.csv": "id,prompt,question,passed,cost\n3,v1,a,1,2\n4,v1,b,1,2",
+        },
         {},
     ),
     "a row's own id": (
@@ -111,6 +155,37 @@ def test_a_path_reaches_into_parquet_and_frames():
         ({"o.csv": "task,small,large\na,1,ja\nb,0,nein"}, "'large' has the marks 'ja' and 'nein'"),
         ({"o.csv": "task,small,large,is_hard\na,1,1,0"}, "'is_hard' may be a model's grades"),
         ({"o.csv": "task,a,b,a_cost,b_cost,tricky\nt,1,1,1,2,0"}, "'tricky' may be"),
+        ({"o.csv": "task,model,success,error\na,m,1,\nb,m,0,429"}, "false only where there is an"),
+        ({"o.csv": "task,model,result\na,m,ok\nb,m,NA"}, "`result` is true on every row"),
+        (
+            {
+                "o.json": [
+                    {"task": 1, "success": 0},
+                    {"task": 2, "success": 1, "a": {"b": {"score": 0}}},
+                ]
+            },
+            r"success and a\.b\.score",
+        ),
+        ({"o.csv": "task,model,passed,cost,total_cost\na,m,1,1,3"}, "cost and total_cost may"),
+        (
+            {"o.csv": "id,model,prompt,passed\n1,m,A,1\n2,m,B,0\n1,n,B,1\n2,n,A,1"},
+            "ids don't match",
+        ),
+        (
+            {"o/x.csv": "task,engine,passed\na,m,1", "o/y.csv": "task,engine,passed\nb,m,1"},
+            "they are no models",
+        ),
+        ({"o/m/x.csv": "task,passed\na,1", "o/n/y.csv": "task,passed\na,1"}, "its folder's may"),
+        (
+            {"o.json": {"m": {"a": 1, "b": 0, "c": 1}, "n": {"a": 1, "b": 1}}},
+            "m and n may be models",
+        ),
+        (
+            {"o.csv": "task,m,n\n" + "".join(f"{t},1,grade {'ABCD'[t % 4]}\n" for t in range(8))},
+            "'n' has the marks",
+        ),
+        ({"o.csv": "task,m_pass,n_pass,tricky\na,1,1,0"}, "'tricky' may be"),
+        ({"o.csv": "task,m,n,tricky\na,1,1,False"}, "'tricky' may be"),
         ({"o.json": {"rows": RECORDS, "errors": [{}]}}, "records under rows and errors"),
         ({"o/notes.md": "", "o/a.png": ""}, r"has 1 \.png file and 1 \.md file.*Inspect's logs"),
         ({"o.jsonl": lines([{"startTime": 1, "response_cost": 0}])}, "goes under `deployment:`"),
@@ -157,6 +232,59 @@ def test_anthropics_cache_tokens_are_beside_the_input():
     assert cells["estimated_cost"][0] == pytest.approx((1000 + 250 + 50 + 50) / 1e6)
 
 
+@pytest.mark.parametrize(
+    ("usage", "tokens"),
+    [
+        ({"inputTokens": 9, "cacheReadInputTokens": 5, "cacheWriteInputTokens": 2}, (16, 4, 5)),
+        ({"input_tokens": 9, "cache_read": 50}, (59, 4, 50)),
+        ({"input_tokens": 9, "cache_read_tokens": 5, "total_tokens": 18}, (14, 4, 5)),
+        ({"input_tokens": 9, "cached_input_tokens": 5}, (9, 4, 5)),
+        ({"input_tokens": 9, "reasoning_tokens": 3, "total_tokens": 16}, (9, 7, None)),
+        ({"input_tokens": 9, "reasoning_tokens": 3, "total_tokens": 13}, (9, 4, None)),
+    ],
+)
+def test_tokens_that_are_counted_apart_are_added(usage, tokens):
+    usage = usage | {"output_tokens": 4}
+    cell = {"task": "t", "model": "m", "passed": 1}
+    wide = {"task": "t", "m": 1} | {f"m_{name}": value for name, value in usage.items()}
+    for record in [cell | usage, cell | {"usage": usage}, *[wide] * ("cache_read" not in usage)]:
+        cells = read({"o.json": [record]}, registry={"models": {"m": {"price": FREE}}})[0]
+        assert cells.select("input_tokens", "output_tokens", "cached_tokens").row(0) == tokens
+
+
+@pytest.mark.parametrize(
+    ("more", "told"),
+    [
+        ({"search_cost": 2}, "No cost is counted from `search_cost`"),
+        ({"input_cost": 0.25, "output_cost": 0.75}, ""),
+        ({"error": "HTTP 429"}, "came with an `error`"),
+    ],
+)
+def test_a_bill_or_an_error_that_is_not_read_is_named(more, told):
+    record = {"task": "t", "model": "m", "passed": 0, "cost": 1} | more
+    warnings = read({"o.json": [record]})[1].warnings
+    assert [told in warning for warning in warnings] == [True] * bool(told)
+
+
+@pytest.mark.parametrize(
+    ("header", "text", "told"), [("prompt", ["Why?"], "shortest"), ("text", [], "may be the reply")]
+)
+def test_a_task_in_two_wordings(header, text, told):
+    for model, words in {"m": "Be brief. Why?", "n": "Why?"}.items():
+        Path(f"{model}.csv").write_text(f"task,model,passed,{header}\nt,{model},1,{words}")
+    cells, summary = read_outcomes([Source(path="m.csv"), Source(path="n.csv")], [], Registry())
+    assert cells["text"].drop_nulls().to_list() == text and told in summary.warnings[0]
+
+
+def test_bills_beside_tokens_name_the_setting_that_compares_them():
+    rows = "".join(f"{t},gpt-4o,1,0.5,1000,0\n{t},ours,1,,1000,0\n" for t in "ab")
+    Path("o.csv").write_text(f"task,model,passed,cost,input_tokens,output_tokens\n{rows}")
+    ours = {"registry": {"models": {"ours": {"price": {"input": 1, "output": 1}}}}}
+    said = repr(audit("o.csv", **ours))
+    assert "`routing.cost: estimated`" in said and "no cost at all" not in said
+    assert "only one model" not in repr(audit("o.csv", cost="estimated", **ours))
+
+
 def test_prices_are_looked_up_once_and_the_registry_wins():
     names = ["openai/gpt-4o-mini", "gpt-4o", "ours-7b", "ollama/gpt-4o"]
     rows = "".join(f"t,{name},1,1000000,1000000\n" for name in names)
@@ -187,9 +315,30 @@ def test_a_log_skips_spans_prefers_the_timestamp_and_doubts_free_tokens():
     assert attempts["other_cost"].is_infinite().all()
 
 
-def test_litellms_sessions_are_groups_and_a_failure_keeps_its_model():
+def test_a_column_headed_time_may_be_the_hour_or_a_latency():
+    rest = "task,model,cost\n2026-03-14,{},t,m,1"
+    attempts = log_of("l.csv", "date,time," + rest.format("10:30"))[0]
+    assert str(attempts["time"][0]) == "2026-03-14 10:30:00"
+    for latency, message in {900: "may be a latency", 46000: "time and when may each"}.items():
+        with pytest.raises(InputError, match=message):
+            log_of("l.csv", "when,time," + rest.format(latency))
+
+
+def test_litellms_table_of_spend_has_failures_under_an_alias_and_unpriced_calls():
+    rows = ["1,alias,0,0,failure", "2,large,1,9,success", "3,other,0,9,success"]
+    header = "startTime,model_group,request_id,model,spend,total_tokens,status\n"
+    attempts = log_of("l.csv", header + "\n".join(f"2026-03-14,alias,{row}" for row in rows))[0]
+    assert attempts.select("model", "cost", "never_ran").rows() == [
+        ("large", 0, True),
+        ("large", 1, False),
+        ("other", None, False),
+    ]
+
+
+@pytest.mark.parametrize("write", [lines, lambda records: json.dumps({"data": [*records]})])
+def test_litellms_sessions_are_groups_and_a_failure_keeps_its_model(write):
     calls = [("alias", "failure"), ("large", "success"), ("large", "success")]
-    common = {"trace_id": "session", "model_id": "d1"}
+    common = {"trace_id": "session", "model_group": "alias"}
     records = (
         common
         | {
@@ -201,6 +350,6 @@ def test_litellms_sessions_are_groups_and_a_failure_keeps_its_model():
         }
         for n, (model, status) in enumerate(calls)
     )
-    attempts = log_of("l.jsonl", lines(records))[0]
+    attempts = log_of("l.jsonl", write(records))[0]
     assert attempts["task"].to_list() == ["session#0", "session#0", "session#1"]
     assert attempts.select("model", "group").unique().rows() == [("large", "session")]

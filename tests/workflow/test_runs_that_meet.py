@@ -8,6 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from routeaudit.config.source import Source
+from routeaudit.errors import InputError
+from routeaudit.files import files_under
+from routeaudit.workflow.bare_source import study_around
+from routeaudit.workflow.wiring import local_paths
+
 
 def write(path, model):
     path.parent.mkdir(exist_ok=True)
@@ -29,6 +35,26 @@ def test_two_files_of_one_name_keep_their_own_results_and_braces_are_no_matter(
         said = [json.loads(one)["sentence"] for one in threads.map(run, months)]
     assert [sentence.split(":")[0] for sentence in said] == ["Use first", "Use second"]
     assert len([*tmp_path.glob("results/*/routing/policy.yaml")]) == 2
+
+
+def test_results_never_land_on_a_source_nor_are_read_as_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("results/results/logs").mkdir(parents=True)
+    Path("results/results/logs/import_outcomes.log").touch()
+    write(Path("results/results/outcomes.csv"), "ours")
+    write(own := Path("results/march/outcomes.csv"), "first")
+
+    assert files_under(Path("results")) == [own]
+    assert study_around(own.parent).stem == "results-march"
+    with pytest.raises(InputError, match="Run from outside it"):
+        local_paths([Source(path=".")])
+
+
+def test_the_files_that_are_read_with_a_source_are_tracked():
+    folder = Path(__file__).parents[1] / "readers/eval_tools/lm_eval/models/small"
+    results, samples = sorted(folder.iterdir())
+    assert local_paths([Source(path=results)]) == [results, samples]
+    assert local_paths([Source(path=samples)]) == [samples, results]
 
 
 @pytest.mark.sandboxed

@@ -124,13 +124,22 @@ class Run:
 
     @property
     def stated_cost(self) -> float | None:
-        return self._totals.total_cost_usd or None
+        return self.if_whole(self._totals.total_cost_usd)
 
     @property
     def cost(self) -> float | None:
         """None where a call that used tokens has no bill, and there is no total."""
-        bills = [m.cost_usd for m in self._metrics if m.prompt_tokens or m.completion_tokens]
-        return self.stated_cost or (sum(filter(None, bills)) if bills and all(bills) else None)
+        bills = self._bills
+        return self.stated_cost or (sum(bills) if bills and all(bills) else None)
+
+    def if_whole(self, total: float | None) -> float | None:
+        """None for a total that counts as $0 a call that used tokens."""
+        bills = self._bills
+        return total if total and (all(bills) or total > sum(bills) + 1e-9) else None
+
+    @property
+    def _bills(self) -> list[float]:
+        return [m.cost_usd or 0 for m in self._metrics if m.prompt_tokens or m.completion_tokens]
 
     @property
     def tokens(self) -> dict[str, int]:

@@ -242,6 +242,24 @@ def format_of(source: Source) -> FormatName | None:
     return next(claimed, None if path.is_dir() else "table")
 
 
+def passed_over(source: Source) -> list[str]:
+    """Warnings of the outcomes in one tool's folder that are another's, or in a table."""
+    own, path = format_of(source), source.location
+    if own in (None, "table") or not path.is_dir():
+        return []
+    found: dict[FormatName, Path] = {}
+    for file in _varied(files_in(path)):
+        name = next((name for name, known in FORMATS.items() if known.claims(file)), None)
+        # Tools keep JSON, text and their tasks' own files beside their results.
+        is_a_users = file.parent == path and suffix_of(file) not in (".json", ".txt")
+        if name and name != own and "outcomes" in FORMATS[name].gives:
+            found |= {name: file} if name != "table" or is_a_users else {}
+    return [
+        f"{file} is not read, as it is {FORMATS[name].title}. To add it, list it as a source too."
+        for name, file in found.items()
+    ]
+
+
 def _varied(files: list[Path]) -> Iterator[Path]:
     """A few under each ending, so that a large folder is told as fast as a small one."""
     by_ending: dict[str, list[Path]] = {}
@@ -296,5 +314,16 @@ def may_have_text(source: Source) -> bool:
         return False
     if name != "table":
         return FORMATS[name].has_text
-    header = start_of(files_of(name, source.location)[0])[:2000].partition(b"\n")[0]
-    return "text" in source.columns or bool(re.search(rb"(?i)\b(text|prompt|question)\b", header))
+    return "text" in source.columns or any(map(_names_text, files_of(name, source.location)[:1]))
+
+
+def _names_text(table: Path) -> bool:
+    start, words = start_of(table), rb"(?i)\b(text|prompt|question)\b"
+    if start.startswith(b"PAR1"):
+        import polars as pl
+
+        with suppress(pl.exceptions.PolarsError), table.open("rb") as file:
+            start = ",".join(pl.read_parquet_schema(file)).encode()
+    if start.startswith((b"[", b"{")):
+        return bool(re.search(words + rb'"\s*:', start[:4000]))
+    return bool(re.search(words, start[:2000].partition(b"\n")[0]))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -94,6 +95,10 @@ def _trials(source: Source, warnings: list[str]) -> list[Trial]:
     found = {(t.id, t.name, t.task, t.model): t for path in files for t in trials_in(path)}
     if not found:
         raise InputError(where, "there is no trial's result here", "Name the job's whole folder.")
+    if lost := _without_a_result([*found.values()], where):
+        warnings.append(
+            f"Left out for having no whole result: {count(len(lost), 'trial')}, such as {lost[0]}."
+        )
     regraded = {trial.regrades for trial in found.values() if trial.regrades and trial.rewards}
     given = [trial for trial in found.values() if trial.id not in regraded]
     if replaced := len(found) - len(given):
@@ -114,6 +119,14 @@ def _trials(source: Source, warnings: list[str]) -> list[Trial]:
             f"got no grade: {kinds}."
         )
     return sorted(trials, key=lambda trial: (trial.started, trial.name, trial.path))
+
+
+def _without_a_result(trials: list[Trial], where: Path) -> list[Path]:
+    """The folders of trials that still run, or were cut off. Harbor names each `task__id`."""
+    done = {trial.name for trial in trials}
+    jobs = {trial.path.parent.parent for trial in trials if trial.path.parent.name == trial.name}
+    started = (folder for job in jobs for folder in job.glob("*__*/") if where in folder.parents)
+    return sorted(folder for folder in started if folder.name not in done)
 
 
 def _of_the_benchmark(trials: list[Trial], source: Source) -> list[Trial]:
@@ -162,7 +175,9 @@ def _model(trial: Trial, runs: list[Run], source: Source) -> str:
 
 
 def _cost(trial: Trial, runs: list[Run]) -> float | None:
-    return trial.cost or (runs[0].cost if len(runs) == len(trial.logs) == 1 else None)
+    if len(runs) == len(trial.logs) == 1:
+        return runs[0].if_whole(trial.cost) or runs[0].cost
+    return trial.cost
 
 
 def _cell(trial: Trial, runs: list[Run], source: Source) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError, suggest
 from routeaudit.readers.fetch import fetch
-from routeaudit.readers.formats import reader_of
+from routeaudit.readers.formats import FORMATS, passed_over, reader_of, require
 from routeaudit.readers.listed_prices import with_listed_prices
 from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.readers.task_text import with_each_text_once
@@ -100,7 +100,13 @@ def read_outcomes(
 def read_source(source: Source, wanted: Wanted) -> Reading:
     """One source's rows, unchecked."""
     fetch(source)
-    return reader_of(source, "outcomes")(source, wanted)  # type: ignore[no-any-return]
+    name = require(source, "outcomes")
+    if source.columns and name != "table":
+        problem = f"`columns:` is for a table, and this is {FORMATS[name].title}"
+        raise InputError(source.location, problem, "Remove it, or set `format: table`.")
+    reading: Reading = reader_of(source, "outcomes")(source, wanted)
+    reading.warnings.extend(passed_over(source))
+    return reading
 
 
 def _refuse_unknown(models: list[str], present: set[str], where: str) -> None:
