@@ -98,6 +98,8 @@ def test_other_column_names_and_a_pass_mark():
         ),
         (HEADER + "a,m,1,1\na,m,1,1\n", "row 3: a second record"),
         (HEADER + "a,m,1,1\nb,M,1,1\n", "row 3: .*in other letter case"),
+        (HEADER + "a,m,1,1\nb,m.,1,1\n", "row 3: .*or spelling"),
+        (HEADER + "a,\u00e9,1,1\na,e\u0301,1,1\n", "row 3: a second record of task"),
         (HEADER + "a,m,1,-1\n", "row 2: cost is '-1', which is negative"),
         (HEADER + "a,m,1,inf\n", "row 2: cost is 'inf', not a finite number"),
         (HEADER + "a,m,1,NaN\n", "row 2: cost is 'NaN'"),

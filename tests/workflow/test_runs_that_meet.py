@@ -62,6 +62,7 @@ def test_the_files_that_are_read_with_a_source_are_tracked():
     ("mount", "message"),
     [
         (["--ro-bind", "{0}", "{0}"], "can write to"),
+        (["--tmpfs", "{0}/results/o", "--remount-ro", "{0}/results/o"], "results/o: this can't"),
         (["--size", "8192", "--tmpfs", "{0}"], "disk is full"),
     ],
 )

@@ -130,7 +130,7 @@ def _refuse_marks(table: Table, header: str, cells: pl.Series, is_a_model: bool)
     marks = cells.unique().sort()
     are_short, recur = all(len(m) <= LONGEST_MARK for m in marks), len(cells) >= 2 * len(marks)
     are_few = len(marks) <= FEW_MARKS and (are_short or recur)
-    if is_a_model or are_few or (len(marks) <= MOST_MARKS and recur):
+    if (is_a_model and (are_short or recur)) or are_few or (len(marks) <= MOST_MARKS and recur):
         shown = listing(f"{mark!r:.30}" for mark in marks.head(20))
         problem = f"column '{header}' has the marks {shown}, which may be grades"
         raise InputError(table.path, problem, f"Write grades as 1 and 0. {_LIST_THEM}")

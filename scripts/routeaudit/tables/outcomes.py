@@ -179,9 +179,10 @@ def check_model_names(table: pl.DataFrame) -> None:
     if len(spellings) > MAX_MODELS:
         where, remedy = origin(spellings.row(MAX_MODELS, named=True)), "Check that column."
         raise InputError(where, f"a study is limited to {MAX_MODELS} models", remedy)
+    folded = pl.col("model").str.normalize("NFKC").str.to_lowercase()
     refuse_repeats(
-        spellings.with_columns(folded=pl.col("model").str.to_lowercase()),
+        spellings.with_columns(folded=folded.str.strip_chars_end(".")),
         ["folded"],
-        "model '{model}', in other letter case",
+        "model '{model}', in other letter case or spelling",
         "Spell each model one way.",
     )

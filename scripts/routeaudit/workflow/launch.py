@@ -102,14 +102,14 @@ class Launch:
     def __init__(self, path: Path, options: Sequence[str], live: bool = False) -> None:
         self._study_file = study_file = study_file_of(path)
         options = [*_with_bundled_profiles(options)]
-        for folder in filter(Path.exists, map(Path, (".", ".snakemake", "results", "figures"))):
-            TemporaryFile(dir=folder).close()  # Snakemake would say this less plainly.
+        _require_writable(".", ".snakemake", "results", "figures")
         # Options that take a list swallow what follows them, so ours go after the user's.
         self._argv = [*options, f"--snakefile={HOME / 'Snakefile'}", f"--configfile={study_file}"]
         with _quiet_unless_exiting():
             self._parser, self.options = parse_args(self._argv)
         self._complete(self.options, live)
         self.study, self._live = open_study([study_file], parse_config(self.options.config))
+        _require_writable(self.study.results, self.study.figures)
 
     @staticmethod
     def _complete(options: Namespace, live: bool) -> None:
@@ -159,6 +159,15 @@ class Launch:
             (grant := GRANTS.pop()).close()
             execution.signal = grant.signal
         return execution
+
+
+def _require_writable(*folders: str | Path) -> None:
+    """Snakemake would say this less plainly."""
+    for folder in filter(Path.exists, map(Path, folders)):
+        try:
+            TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(folder.absolute())) from None
 
 
 def _explanation(log: Path) -> str:
