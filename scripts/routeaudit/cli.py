@@ -1,6 +1,7 @@
 """The `routeaudit` command. It imports a subcommand only to run it, so that help is instant."""
 
 import argparse
+import os
 import sys
 from importlib import import_module
 
@@ -33,7 +34,12 @@ def main() -> int:
     )
     command.add_arguments(subparser)
     try:
-        return int(command.main(subparser.parse_args(sys.argv[2:])))
+        exit_code = int(command.main(subparser.parse_args(sys.argv[2:])))
+        sys.stdout.flush()
+        return exit_code
+    except BrokenPipeError:  # As under `| head`. Python would try to flush again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return error.exit_code

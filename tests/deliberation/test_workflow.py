@@ -8,14 +8,10 @@ import polars as pl
 MANUAL = Path(__file__).parents[2] / "docs" / "deliberation.md"
 
 
-def test_the_documented_logger_gives_a_report_and_settings_compare_nothing_again(
-    routeaudit, tmp_path, monkeypatch
-):
-    monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1], {})
-    log = tmp_path / "traces.jsonl"
-    hostile = json.loads(log.read_text()) | {"actor": "=1+1", "benchmark": "<script>a$b$c"}
-    log.write_text(json.dumps(hostile))
+def test_the_documented_trace_is_audited_and_settings_compare_nothing_again(routeaudit, tmp_path):
+    trace = json.loads(re.search(r"```json\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1])
+    hostile = trace | {"actor": "=1+1", "benchmark": "<script>a$b$c"}
+    (tmp_path / "traces.jsonl").write_text(json.dumps(hostile))
     study = tmp_path / "mine.yaml"
     study.write_text("traces: traces.jsonl")
 

@@ -7,7 +7,7 @@ from readers.harbor_jobs import NOON, call, trajectory, trial, used, write
 from routeaudit.config.registry import Registry
 from routeaudit.config.source import Source
 from routeaudit.errors import InputError
-from routeaudit.readers.formats import files_beside, format_of, likeliest_kind
+from routeaudit.readers.formats import files_beside, format_of, kinds_to_study
 from routeaudit.readers.outcomes import read_outcomes
 from routeaudit.readers.trajectories import read_steps
 from routeaudit.tables.steps import runs_of
@@ -288,12 +288,12 @@ def test_a_total_that_counts_a_call_as_free_is_unknown_and_a_lost_trial_is_named
 
 def test_a_bare_job_of_one_model_asks_about_escalation_if_it_has_steps(job):
     trial(job, "a")
-    assert likeliest_kind(Source(path=job)) == "outcomes"
+    assert kinds_to_study(Source(path=job)) == ("outcomes",)
     folder = trial(job, "b", run=trajectory(call()))
-    assert likeliest_kind(Source(path=job)) == "steps"
+    assert kinds_to_study(Source(path=job)) == ("outcomes", "steps")
     assert files_beside(Source(path=folder / "result.json")) == [folder / "agent/trajectory.json"]
     trial(job, "a", model="other")
-    assert likeliest_kind(Source(path=job)) == "outcomes"
+    assert kinds_to_study(Source(path=job)) == ("outcomes",)
 
 
 def test_a_step_billed_at_nothing_is_doubted_on_any_count_of_tokens(tmp_path, steps):

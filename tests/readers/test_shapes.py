@@ -353,3 +353,23 @@ def test_litellms_sessions_are_groups_and_a_failure_keeps_its_model(write):
     attempts = log_of("l.jsonl", write(records))[0]
     assert attempts["task"].to_list() == ["session#0", "session#0", "session#1"]
     assert attempts.select("model", "group").unique().rows() == [("large", "session")]
+
+
+def test_a_group_is_one_whatever_its_letter_case():
+    Path("o.csv").write_text("task,model,passed,repo\na,m,1,Django\nb,m,1,django\nc,m,0,\n")
+    cells, _ = read_outcomes([Source(path="o.csv")], [], Registry())
+    assert cells["group"].to_list() == ["Django", "Django", None]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("o.csv", "task,model,passed,^a$\na,m,1,2", "can't be headed"),
+        ("o.json", '{"a": ' * 100_000, "nested too deeply"),
+    ],
+    ids=["pattern", "nesting"],
+)
+def test_an_odd_file_is_refused_in_words(name, text, cause):
+    Path(name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        audit(name)

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 from routeaudit.config.source import Source
+from routeaudit.config.study import Study
 from routeaudit.errors import InputError
 from routeaudit.files import files_under
-from routeaudit.workflow.bare_source import study_around
-from routeaudit.workflow.wiring import local_paths
+from routeaudit.workflow.bare_source import BARE_STUDIES, study_around
+from routeaudit.workflow.wiring import claim_results, local_paths
 
 
 def write(path, model):
@@ -35,6 +36,23 @@ def test_two_files_of_one_name_keep_their_own_results_and_braces_are_no_matter(
         said = [json.loads(one)["sentence"] for one in threads.map(run, months)]
     assert [sentence.split(":")[0] for sentence in said] == ["Use first", "Use second"]
     assert len([*tmp_path.glob("results/*/routing/policy.yaml")]) == 2
+
+
+def test_a_study_file_never_overwrites_the_results_of_another_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    BARE_STUDIES.mkdir(parents=True)
+    first, second = Path("jan/study.yaml"), Path("feb/study.yaml")
+    for file in (first, second):
+        file.parent.mkdir()
+        file.write_text("outcomes: o.csv")
+    claim_results(study := Study.load(first), first)
+    study.results.mkdir(parents=True)
+
+    claim_results(study, first.resolve())
+    with pytest.raises(InputError, match=r"has the results of .*jan"):
+        claim_results(study, second)
+    first.unlink()
+    claim_results(study, second)
 
 
 def test_results_never_land_on_a_source_nor_are_read_as_one(tmp_path, monkeypatch):

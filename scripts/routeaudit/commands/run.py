@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     from routeaudit.config.study import Part
     from routeaudit.workflow.launch import Launch
-    from routeaudit.workflow.wiring import lock_study
+    from routeaudit.workflow.wiring import claim_results, lock_study
 
     for flag in {*OWN_FLAGS} & {*args.options}:
         setattr(args, flag.removeprefix("--"), True)
@@ -60,6 +60,7 @@ def main(args: Namespace) -> int:
 
     if building:  # Until the verdict is printed, or it might be another run's.
         lock_study(study)
+        claim_results(study, launch.study_file)
     run, exit_code = launch.run(silent=args.json), 0
     while not run.succeeded:
         exit_code = max(exit_code, run.report_failure())

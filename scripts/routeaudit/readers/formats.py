@@ -277,12 +277,12 @@ def _module(name: FormatName) -> Any:
     return import_module(f"routeaudit.readers.{FORMATS[name].module}")
 
 
-def likeliest_kind(source: Source) -> Kind:
+def kinds_to_study(source: Source) -> tuple[Kind, ...]:
     """One agent's runs leave nothing to route between, but may show when to give up on it."""
     name = format_of(source) or "table"
     if FORMATS[name].gives == ("outcomes", "steps") and _module(name).has_one_models_steps(source):
-        return "steps"
-    return FORMATS[name].gives[0]
+        return FORMATS[name].gives
+    return FORMATS[name].gives[:1]
 
 
 def files_beside(source: Source) -> list[Path]:

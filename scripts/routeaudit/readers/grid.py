@@ -19,6 +19,8 @@ from routeaudit.tables.columns import header_key
 MAX_BYTES = 2**30
 HEADER_SEARCH_ROWS = 30
 _TOO_LARGE = "a table is limited to 1 GiB", "Drop unused columns, or split it."
+# Polars would take such a header for a pattern.
+_PATTERN = re.compile(r"\*|\^.*\$", re.DOTALL)
 SEPARATORS = ",;\t|"
 csv.field_size_limit(MAX_BYTES)
 
@@ -39,6 +41,8 @@ def read_grid(source: Source, known: Collection[str]) -> pl.DataFrame:
     except pl.exceptions.PolarsError as error:
         problem = f"can't be read as a table ({str(error).splitlines()[0]})"
         raise InputError(path, problem, "Export it again.") from None
+    for name in filter(_PATTERN.fullmatch, grid.columns):
+        raise InputError(path, f"a column can't be headed {name!r:.60}", "Rename it.")
     filled = [pl.col(name).str.strip_chars() != "" for name in grid.columns if name != ROW]
     if not filled or (grid := grid.filter(pl.any_horizontal(filled))).is_empty():
         raise InputError(path, "there are no rows of data", "Export a header and its rows.")

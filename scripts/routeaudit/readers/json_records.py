@@ -40,6 +40,8 @@ def decoded(path: Path, text: str) -> Any:
     except json.JSONDecodeError as error:
         where = f"{path}, line {error.lineno}"
         raise InputError(where, f"broken JSON ({error.msg})", "Mend or remove the file.") from None
+    except RecursionError:
+        raise InputError(path, "this JSON is nested too deeply", "Export flat records.") from None
 
 
 def records_of(path: Path, document: Any, place: str | None, known: Collection[str]) -> list[Any]:
@@ -131,7 +133,7 @@ def _collections(document: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
 def _decoded(line: str) -> object:
     try:
         return _KEEP_DIGITS.decode(line)
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
 
 

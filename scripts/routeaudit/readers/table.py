@@ -92,9 +92,10 @@ class Table:
 
     def column(self, column: Column, header: str | None = None) -> pl.Series:
         """One canonical column, null where the file has none. A required name is never blank."""
-        is_guessed = not header and column.name in _TOLD and column.name not in self.source.columns
+        is_told = not header and column.name in _TOLD
         header = header or self.found.get(column.name)
-        if is_guessed and header and header_key(header) != column.name:
+        expected = [column.name, *map(header_key, self.source.columns.values())]
+        if is_told and header and header_key(header) not in expected:
             self.choices.append(f"The column `{header}` is read as {column.name}.")
         blank = pl.repeat(None, len(self._grid), dtype=DTYPES[column.kind], eager=True)
         if header is None:
@@ -110,6 +111,9 @@ class Table:
                 raise
             self.warnings.append(f"The column {header} is ignored. {fault}")
             return blank
+        if column.name in ("group", "cluster"):  # Split by letter case, they would seem more.
+            label = pl.col(values.name)
+            return values.to_frame().select(label.min().over(label.str.to_lowercase())).to_series()
         if column.name == "seconds" and header_key(header).endswith(("ms", "milliseconds")):
             return values / 1000
         if column.required and column.kind == "name":

@@ -55,9 +55,8 @@ def melt(table: Table, tasks: pl.DataFrame, wanted: Wanted) -> pl.DataFrame:
     chosen = [model for model in grades if model in wanted.models] or [*grades]
     if not {*chosen} & {*wanted.models}:
         _refuse_flags(table, grades, parts)
-    table.choices.append(
-        f"The models are the columns {listing(map(grades.__getitem__, chosen), 30)}."
-    )
+    are = "models are the columns" if chosen[1:] else "one model is the column"
+    table.choices.append(f"The {are} {listing(map(grades.__getitem__, chosen), 30)}.")
     # A lone column of fractions among passes is likelier to be something else than a model.
     scored = table.source.pass_at is None and (
         all(_has_fractions(table, grades[model]) for model in chosen)

@@ -52,6 +52,7 @@ def render(
     drawn = {name: figure for name, figure in figures.items() if figure.drawn}
     return template(__file__).render(
         study=study,
+        first_name=min(parts, key=lambda name: parts[name].section.has_nothing_to_decide),
         credit=credit,
         skipped=skipped,
         parts={name: _without_gaps(name, part, drawn) for name, part in parts.items()},

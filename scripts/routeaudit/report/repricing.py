@@ -3,9 +3,7 @@
 from math import inf
 
 from routeaudit.report.section import Table, Topic
-from routeaudit.results.labels import (
-    strategy_label,
-)
+from routeaudit.results.labels import strategy_label
 from routeaudit.results.repricing import RepricedStrategy, Repricing
 from routeaudit.words import dollars, listing, percent
 

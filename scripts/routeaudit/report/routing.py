@@ -104,7 +104,7 @@ def section(
         ]
     said = answers(metrics)
     verdict = next(answer for answer in said if answer.sentence == metrics.headline)
-    return Section("Routing", said, topics, lead(metrics, verdict))
+    return Section("Routing", said, topics, lead(metrics, verdict), len(metrics.models) < 2)
 
 
 def answers(metrics: RoutingResult) -> list[Answer]:

@@ -67,3 +67,5 @@ class Section:
     topics: list[Topic]
     lead: Lead | None = None
     """By default, the first answer."""
+    has_nothing_to_decide: bool = False
+    """If so, any other part opens the page."""

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from routeaudit.results.labels import strategy_label
 from routeaudit.results.routing import FRONTIER, LEARNED
 from routeaudit.routing.backtest import Backtest, Backtests
 from routeaudit.routing.evidence import Evidence
@@ -172,7 +173,11 @@ def _about_the_check(evidence: Evidence) -> list[str]:
 
 def _about_the_aim(backtests: Backtests) -> list[str]:
     rows = filter(None, map(backtests.get, [LEARNED, *TUNED]))
-    return [f"{row.name} {miss}." for row in rows if (miss := missed_aim(row))]
+    return [
+        f"The strategy '{strategy_label(row.name)}' {miss}."
+        for row in rows
+        if (miss := missed_aim(row))
+    ]
 
 
 def missed_aim(row: Backtest) -> str | None:

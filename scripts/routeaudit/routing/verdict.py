@@ -379,9 +379,7 @@ def _all_fall_short(candidates: Candidates) -> Verdict | None:
     frontier, short = candidates.frontier_model, f"over {candidates.margin_words} short"
     sentence = f"Stay with {frontier}: every cheaper {_option(candidates)} falls {short} of it."
     if other_aim := _at_another_aim(candidates):
-        sentence = (
-            f"Stay with {frontier} for now: nothing cheaper matches as tested. {other_aim}"
-        )
+        sentence = f"Stay with {frontier} for now: nothing cheaper matches as tested. {other_aim}"
     if candidates.conditional:
         check = candidates.supposed_check
         sentence = f"Every cheaper cascade falls {short} of {frontier}, even with {check}."

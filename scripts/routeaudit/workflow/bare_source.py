@@ -9,23 +9,24 @@ from pydantic_core import to_json
 from routeaudit.config.source import Source
 from routeaudit.config.study import folder_name
 from routeaudit.files import digest, read_json
-from routeaudit.readers.formats import SETTINGS, likeliest_kind, stem_of
+from routeaudit.readers.formats import SETTINGS, kinds_to_study, stem_of
 
-FOLDER = Path(".snakemake", "routeaudit")
+BARE_STUDIES = Path(".snakemake", "routeaudit")
 
 
 def study_around(path: Path) -> Path:
     """It is named after the file. Another file of that name gets its folder's name too."""
-    setting, place = SETTINGS[likeliest_kind(Source(path=path))], path.resolve()
+    settings = {SETTINGS[kind]: path for kind in kinds_to_study(Source(path=path))}
+    place = path.resolve()
     stem = stem_of(place)
     names = [stem, f"{place.parent.name}-{stem}", f"{stem[:80]}-{digest(str(place))[:8]}"]
-    files = [FOLDER / f"{folder_name(name)}.yaml" for name in names]
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    with FileLock(FOLDER / ".names.lock"):  # Two runs may start together.
+    files = [BARE_STUDIES / f"{folder_name(name)}.yaml" for name in names]
+    BARE_STUDIES.mkdir(parents=True, exist_ok=True)
+    with FileLock(BARE_STUDIES / ".names.lock"):  # Two runs may start together.
         study_file = next((file for file in files if _is_free(file, place)), files[-1])
-        draft = FOLDER / f".{uuid4().hex}"
+        draft = BARE_STUDIES / f".{uuid4().hex}"
         try:
-            draft.write_bytes(to_json({setting: path}))
+            draft.write_bytes(to_json(settings))
             return draft.replace(study_file)
         finally:
             draft.unlink(missing_ok=True)

@@ -100,7 +100,7 @@ class Launch:
     """One Snakemake command line, for a study file or for a bare table of outcomes."""
 
     def __init__(self, path: Path, options: Sequence[str], live: bool = False) -> None:
-        self._study_file = study_file = study_file_of(path)
+        self.study_file = study_file = study_file_of(path)
         options = [*_with_bundled_profiles(options)]
         _require_writable(".", ".snakemake", "results", "figures")
         # Options that take a list swallow what follows them, so ours go after the user's.
@@ -141,7 +141,7 @@ class Launch:
         rest.options = options = copy(self.options)
         options.config = [*options.config, f"skip={parts}"]
         options.targets, options.forcerun, options.force, options.forceall = [], [], False, False
-        rest.study = open_study([self._study_file], parse_config(options.config))[0]
+        rest.study = open_study([self.study_file], parse_config(options.config))[0]
         return rest
 
     def run(self, silent: bool = False) -> Execution:

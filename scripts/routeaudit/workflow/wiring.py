@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 from pydantic_core import to_json, to_jsonable_python
 
+from routeaudit.config.base import read_yaml
 from routeaudit.config.source import Source
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
-from routeaudit.files import HOME, content_digest, digest, files_under
+from routeaudit.files import HOME, content_digest, digest, files_under, read_text
 from routeaudit.readers.formats import files_beside
 from routeaudit.workflow.archive import attachments
-from routeaudit.workflow.bare_source import study_around
+from routeaudit.workflow.bare_source import BARE_STUDIES, study_around
 from routeaudit.workflow.code import code_digest
 from routeaudit.workflow.ledger_state import FOLDER_ENDING, LedgerState
 
@@ -74,6 +75,19 @@ def lock_study(study: Study) -> None:
     except Timeout:
         problem = "another run is building this study"
         raise InputError(study.results, problem, "Wait for it, or stop it.") from None
+
+
+def claim_results(study: Study, file: Path) -> None:
+    """`jan/study.yaml` and `feb/study.yaml` get one name, and would overwrite each other."""
+    if file.parent == BARE_STUDIES or "study" in read_yaml(file)[0]:
+        return
+    record = history_marker(study).with_suffix(".owner")
+    owner = Path(read_text(record)) if record.exists() else file
+    if study.results.exists() and owner.exists() and not owner.samefile(file):
+        problem = f"{study.results} has the results of {owner}, which this would overwrite"
+        remedy = f"Add a name of its own as `study:`, or `study: {study.study}` to overwrite them."
+        raise InputError(file, problem, remedy)
+    record.write_text(str(file), encoding="utf-8")
 
 
 def confine_cluster_job(workflow: Any) -> None:
