@@ -46,9 +46,10 @@ $(BIN)/uv:
 
 .venv/.proxy: envs/proxy.txt | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/proxy
-	$(BIN)/uv pip install --quiet --python .venv/proxy --no-deps --requirements $< --editable .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/proxy --no-deps --requirements $< --editable .
 	touch $@
 
 .venv/.%: envs/%.txt pyproject.toml | $(BIN)/uv
 	$(INSTALL) --requirements $< --editable .
+	$(BIN)/python -m compileall -q scripts
 	touch $@

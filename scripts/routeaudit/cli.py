@@ -1,6 +1,8 @@
 """The `routeaudit` command. It imports a subcommand only to run it, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -20,6 +22,9 @@ COMMANDS = {
 
 
 def main() -> int:
+    # Most of a short run is imports, among which there is no garbage to find, nor at its end.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     parser = argparse.ArgumentParser(
         prog="routeaudit", description="Find out whether routing LLM work pays."
     )

@@ -26,7 +26,7 @@ from routeaudit.workflow.jobs.preflight import preflight
 
 pytestmark = pytest.mark.sandboxed
 
-RUN = ["run", "s.yaml", "routing"]
+RUN = ["run", "s.yaml", "results/s/outcomes.csv"]
 
 
 def test_the_toy_study_reaches_its_report_with_no_key(routeaudit, tmp_path):
@@ -73,7 +73,7 @@ def test_eight_jobs_stay_under_the_cap_and_a_higher_cap_resumes(routeaudit, stud
     assert 2 <= len(scored) < 9 and set(scored["count"]) == {2}
 
     study.collect["max_cost"] = 1
-    routeaudit(study.folder, "run", study.file, "routing", "--live", "--cores", 8)
+    routeaudit(study.folder, "run", study.file, RUN[-1], "--live", "--cores", 8)
     assert Counter(study.reasons) == {"solved": 9, "unsolved": 9}
     assert len(study.agent_requests) == 18 * 3
     study.assert_ledger_equals_bill()

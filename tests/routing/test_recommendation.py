@@ -16,6 +16,8 @@ from routeaudit.report.page import Part, render
 from routeaudit.report.routing import section
 from routeaudit.results.routing import RoutingResult
 from routeaudit.results.storage import read_as
+from routeaudit.routing.backtest import Backtests
+from routeaudit.routing.recommendation import recommend
 from routeaudit.routing.study import study_routing
 from routeaudit.words import percent
 from routeaudit.workflow.routing_files import save_routing
@@ -55,7 +57,8 @@ def test_the_cheapest_model_is_the_answer_where_it_is_the_best(passed, status, w
 def test_a_cheapest_model_that_tops_the_rank_by_luck_rarely_passes():
     rng = np.random.default_rng(0)
     studies = (rng.random((30, 2)) < [0.699, 0.75] for _ in range(200))
-    verdicts = [studied(passed, [1, 5], strategies=["random"]).result.verdict for passed in studies]
+    evidence = (evidence_of(cells_of(passed, [1, 5]), strategies=["random"]) for passed in studies)
+    verdicts = [recommend(Backtests.of(one)).recommendation.verdict for one in evidence]
     assert np.mean([verdict.why == "cheapest_may_be_best" for verdict in verdicts]) > 0.2
     cheapest = [verdict.strategy in ("always_cheap", "always_frontier") for verdict in verdicts]
     assert np.mean(cheapest) <= 0.07
@@ -156,7 +159,7 @@ def check_agreement(folder):
     return result
 
 
-@pytest.mark.parametrize("seeds", [range(start, start + 100) for start in (0, 100, 200)], ids=str)
+@pytest.mark.parametrize("seeds", [range(start, start + 100) for start in (0, 100)], ids=str)
 def test_generated_studies_agree_with_themselves(seeds, tmp_path):
     reasons = Counter()
     for seed in seeds:

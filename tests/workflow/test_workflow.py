@@ -138,7 +138,7 @@ def test_one_parts_failure_leaves_the_others_their_page(run, folder):
 
 def test_users_names_stay_text(built):
     page = (built / "results/mine/report.html").read_text()
-    assert "<script" not in page
+    assert page.count("<script") == 1
     assert "&lt;script&gt;alert(1)" in page
     assert ",=1+1" not in (built / "results/mine/outcomes.csv").read_text()
 

@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from dataclasses import dataclass, replace
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -75,6 +76,7 @@ def _without_gaps(name: str, part: Part, drawn: dict[str, FigureRecord]) -> Part
     return replace(part, section=replace(part.section, topics=topics))
 
 
+@cache
 def template(module_file: str) -> Template:
     """The one that shares the module's name."""
     jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
