@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 from pydantic_core import to_json, to_jsonable_python
 
+from routeaudit.config.base import read_yaml
 from routeaudit.config.source import Source
 from routeaudit.config.study import Study
 from routeaudit.errors import InputError
-from routeaudit.files import HOME, content_digest, digest, files_under
+from routeaudit.files import HOME, content_digest, digest, files_under, read_text
+from routeaudit.readers.formats import files_beside
 from routeaudit.workflow.archive import attachments
-from routeaudit.workflow.bare_source import study_around
+from routeaudit.workflow.bare_source import BARE_STUDIES, study_around
 from routeaudit.workflow.code import code_digest
 from routeaudit.workflow.ledger_state import FOLDER_ENDING, LedgerState
 
@@ -75,6 +77,19 @@ def lock_study(study: Study) -> None:
         raise InputError(study.results, problem, "Wait for it, or stop it.") from None
 
 
+def claim_results(study: Study, file: Path) -> None:
+    """`jan/study.yaml` and `feb/study.yaml` get one name, and would overwrite each other."""
+    if file.parent == BARE_STUDIES or "study" in read_yaml(file)[0]:
+        return
+    record = history_marker(study).with_suffix(".owner")
+    owner = Path(read_text(record)) if record.exists() else file
+    if study.results.exists() and owner.exists() and not owner.samefile(file):
+        problem = f"{study.results} has the results of {owner}, which this would overwrite"
+        remedy = f"Add a name of its own as `study:`, or `study: {study.study}` to overwrite them."
+        raise InputError(file, problem, remedy)
+    record.write_text(str(file), encoding="utf-8")
+
+
 def confine_cluster_job(workflow: Any) -> None:
     """Call after the last rule, so that a cluster job runs only the steps that it was sent for.
 
@@ -87,13 +102,17 @@ def confine_cluster_job(workflow: Any) -> None:
 
 
 def local_paths(sources: Iterable[Source]) -> list[Path]:
-    """The sources that must already be here. A URL's content is fixed by its hash."""
-    paths = [source.location for source in sources if not source.url]
+    """The sources that must be here, and what is read with them. A URL is fixed by its hash."""
+    local = [source for source in sources if not source.url]
+    paths = [source.location for source in local]
     for path in paths:
         if not path.exists():
             remedy = f"Check the path: a relative one starts at {Path.cwd()}."
             raise InputError(path, "there is no such file or folder", remedy)
-    return paths
+        if Path.cwd().is_relative_to(path.resolve()):
+            problem = "results would be written into this folder, and then read as part of it"
+            raise InputError(path, problem, "Run from outside it, or name a file in it.")
+    return paths + [file for source in local for file in files_beside(source)]
 
 
 @dataclass
