@@ -1,6 +1,7 @@
 """Loading the tables that the routing study's jobs share."""
 
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from pydantic import BaseModel
@@ -30,7 +31,7 @@ class RoutingTables(BaseModel):
         if awaited := still_to_come(cells, self.registry, self.settings):
             headline = " ".join([f"{nothing_yet}: {awaited}.", *summary.warnings])
             return Pending(headline=headline, simulated=summary.simulated)
-        vectors = csr_array(load_npz(self.vectors)) if self.vectors else csr_array((0, 0))
+        vectors: Any = load_npz(self.vectors) if self.vectors else csr_array((0, 0))
         tasks, known = pl.read_parquet(self.tasks), vectors if vectors.shape[0] else None
         return Evidence.of(cells, summary, self.registry, self.settings, self.seed, tasks, known)
 
