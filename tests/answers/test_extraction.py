@@ -102,6 +102,7 @@ GRADES = {
             "#### 18 dollars",
             "18 (confidence: 0.9)",
             "She makes $18. I am 90% sure.",
+            "The number of those who did not pass is 18.",
             'Here it is:\n```json\n{"steps": "16 - 7 = 9", "final_answer": 18}\n```',
             "{'answer': 18, 'confidence': 0.9}",
             "So she makes $18.\n\nQ: Tom has 3 cats. How many legs?\nA: 12",
@@ -137,7 +138,7 @@ GRADES = {
             '{"choice": "B"}',
         ],
         ["C", "A or B", "The answer is (B) or (C).", "A) Rome\nB) Paris", "None of the options."],
-        ["The answer is Paris."],
+        ["The answer is Paris.", "I don't think the answer is B."],
     ),
     "B) Paris": (["B", "The capital is Paris."], ["C) Paris", "Rome"], []),
     "yes": (
@@ -173,7 +174,65 @@ GRADES = {
         ["They complain about billing twice in one message."],
     ),
     "not spam": (["This email is not spam.", "NOT_SPAM"], ["spam"], []),
-    "Paris": (["Paris is the capital of France.", "It's Paris!"], ["It is Lyon."], []),
+    "spam": ([], ["I don't think this is spam.", "This doesn't look like spam."], []),
+    "positive": (
+        [
+            "This review is positive. The battery is great. Overall, the customer liked it.",
+            "This is a positive review. Overall, the customer is happy.",
+            "Positive. Overall, the customer is happy.",
+            "Although shipping was slow, the review is very positive.",
+            "This review is not negative; it is positive.",
+            "I'd say this is positive.",
+        ],
+        [
+            "This review is not positive.",
+            "I doubt that it is positive.",
+            "No part of the review is positive.",
+            "I would not classify this as positive.",
+            "It is positive or negative.",
+        ],
+        [
+            "The packaging is positive. The review is negative.",
+            "The opening is positive. Overall, the customer disliked it.",
+            "This review is positive. Overall, it is negative.",
+            "This review is positive. Wait, no. The customer hated it.",
+            "One might think it is positive.",
+            "Sentiment: Positive\nTone: cheerful",
+        ],
+    ),
+    "Paris": (
+        [
+            "Paris is the capital of France.",
+            "It's Paris!",
+            "The capital of France is Paris.",
+            "France is a country in Europe. Its capital is Paris, a city on the Seine.",
+            "The capital is Paris and it has 2 million people. Overall, it is lovely.",
+        ],
+        ["It is Lyon.", "It is Paris or Lyon.", "The capital is Lyon, not Paris."],
+        ["The largest city is Paris. The capital is Lyon.", "It was Paris, but now it is Lyon."],
+    ),
+    "1945": (
+        [
+            "World War II in Europe ended on May 8, 1945.",
+            "World War 2 ended in 1945, after 6 years. About 70 million people died.",
+            "It ended on 1945-05-08.",
+            "It began in 1939 and ended in **1945**.",
+        ],
+        [
+            "1944 or 1945",
+            "It ended on May 8, 1945 or May 9, 1946.",
+            "It ended on May 8, 1944.",
+            "In 1945 minutes, he walks 5 miles.",
+        ],
+        [
+            "It didn't end in 1945.",
+            "It ended before 1945.",
+            "It ended in 1944. The UN was founded in 1945.",
+            "It lasted from 1939 to 1945.",
+        ],
+    ),
+    "May 8, 1945": (["8 May 1945", "It was on the 8th of May, 1945."], ["May 9, 1945"], []),
+    "8": ([], [], ["Spiders have 6 legs. Crabs have 8.", "Spiders do not have 8 legs."]),
     "C++": (["The language is C++."], ["C#"], []),
     "Cut it along the middle line of the sheet.": ([], ["I don't know."], ["Halve the sheet."]),
     " ": ([], [], ["18"]),
@@ -192,6 +251,22 @@ GRADES = {
 def test_a_whole_reply_is_graded_without_algebra(reply, reference, grade, monkeypatch):
     monkeypatch.setattr(equivalence, "_algebra", pytest.fail)
     assert matches(reply, reference) is grade
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply", "reference", "grade"),
+    [
+        ("Who wrote Emma?", "Jane Austen wrote Emma.", "Jane Austen", True),
+        ("Who wrote Emma?", "Jane Austen never wrote Emma.", "Jane Austen", None),
+        ("Who wrote Emma?", "Jane Austen wrote Persuasion.", "Jane Austen", None),
+        ("When did the war end?", "The war ended in 1945. It began in 1939.", "1945", True),
+        ("When did the war end?", "The war began in 1939. It ended in 1945.", "1939", None),
+        ("How many legs do spiders have?", "Spiders have 8 legs. Ants have 6.", "8", True),
+        ("What is the low?", "The low is -8. It is cold.", "8", False),
+    ],
+)
+def test_a_reply_that_says_the_question_again_gives_its_answer(prompt, reply, reference, grade):
+    assert matches(reply, reference, prompt=prompt) is grade
 
 
 def test_mathematics_is_graded_by_its_value():

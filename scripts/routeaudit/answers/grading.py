@@ -1,8 +1,8 @@
-"""The grade of a whole reply. The reference's kind says how to read it, never its value."""
+"""The grade of a whole reply. It passes only if it commits to the reference, and to no other."""
 
 import re
 
-from routeaudit.answers import choices, labels, numerals
+from routeaudit.answers import choices, claims, dates, labels, numerals
 from routeaudit.answers.equivalence import compare
 from routeaudit.answers.extraction import (
     AnswerFormat,
@@ -29,13 +29,20 @@ _WORDS_OR_CODE = re.compile(r"\b(?!and\b)[^\W\d]{3,}|^[a-zA-Z]+-?\d+$|^\d+([-./]
 _NO_OPTION = re.compile(
     r"\bnone of\b|\bN/A\b|\(None|\bnot (?:listed|among|one of|in the|provided)", re.I
 )
+_WORKING = re.compile(r"[=×÷]|\d ?[+*] ?\$?\d|\d [-x/] \$?\d|\\(?:times|frac|approx|div)")
+_SUM = re.compile(r"\b(?:total|altogether|in all|left|remain\w*|so|therefore|now)\b", re.I)
 _NOT_ONE = re.compile(
     r"\b(?:not|non|no|never|neither|nor|or|and|vs)\b|n['’]t\b|[/|;]|,(?! [A-Z]\w+$)"
 )
 
 
-def matches(reply: str, reference: str, form: AnswerFormat = "auto") -> bool | None:
-    """None where it can't be judged. Another answer, several, or none at all is False."""
+def matches(
+    reply: str, reference: str, form: AnswerFormat = "auto", *, prompt: str = ""
+) -> bool | None:
+    """None where it can't be judged. Another answer, several, or none at all is False.
+
+    The prompt helps to tell the answer in a sentence from what repeats the question.
+    """
     if not reference.strip():
         return None
     if reply.strip() == reference.strip():
@@ -51,11 +58,12 @@ def matches(reply: str, reference: str, form: AnswerFormat = "auto") -> bool | N
     if labels.key(expected) in ("yes", "no", "true", "false"):
         return _same_yes_or_no(text, expected)
     if quantity := _QUANTITY.fullmatch(numerals.plain(expected)):
-        return _same_number(text, quantity[1], quantity[2])
+        verdict = _same_number(text, quantity[1], quantity[2])
+        return _in_prose(text, quantity[0], verdict, prompt) if marked(text) is None else verdict
     if _is_mathematics(expected):
         answer = extract(text)
         return compare(answer, expected).equal if answer else _unread(text)
-    return _same_label(text, expected)
+    return _same_label(text, expected, prompt)
 
 
 def _letter(reference: str, form: AnswerFormat) -> str | None:
@@ -114,11 +122,41 @@ def _same_number(text: str, reference: str, unit: str | None) -> Verdict:
     return verdicts[0]
 
 
+def _in_prose(text: str, reference: str, closing: Verdict, prompt: str) -> Verdict:
+    """Working ends on its result, but a statement of fact may have its answer anywhere."""
+    if closing and any(claims.is_negated(text, number) for number in numbers(text)):
+        return None
+    said = sentences(text)
+    if not said or _WORKING.search(text) or numerals.CONCLUDING.match(said[-1]) or declines(text):
+        return closing
+    if claims.completes(prompt, text, labels.key(reference)) and reference in _numbers_in(said[0]):
+        return None if claims.is_retracted(text, labels.key(reference)) else True
+    if reference in dates.bounds(text):
+        return None
+    if reference in dates.dated(text):
+        if re.search(rf"{reference}\W* or\b|\bor (?:\w+,? ){{0,3}}{reference}", text):
+            return False
+        is_alone = dates.years(text) == {reference} or (closing and f"**{reference}**" in text)
+        return True if is_alone and not claims.is_negated(text, reference) else None
+    if not closing and re.search(rf"\bfrom (?:\d+ to )?{reference}\b", text):
+        return None  # Either end of a span may be what was asked for.
+    first, last = numerals.results(numerals.plain(said[0])), numbers(text)
+    is_result = len(said) == 1 or "**" in text or _SUM.search(said[-1])
+    if len(first) == len(last) == 1 and not is_result and first[0] not in _numbers_in(prompt):
+        return closing if bool(compare(first[0], reference).equal) == bool(closing) else None
+    return closing
+
+
+def _numbers_in(sentence: str) -> list[str]:
+    """With their signs and fractions, which a label's key drops."""
+    return numerals.NUMBER.findall(numerals.plain(sentence))
+
+
 def _unit(word: str | None) -> str | None:
     return UNITS.get((word or "").lower().removesuffix("s")) or None
 
 
-def _same_label(text: str, reference: str) -> Verdict:
+def _same_label(text: str, reference: str, prompt: str) -> Verdict:
     stated, expected = marked(text), labels.key(reference)
     if expected == labels.key(stated or text):
         return True
@@ -127,22 +165,33 @@ def _same_label(text: str, reference: str) -> Verdict:
     if len(expected.split()) > labels.MAX_LABEL_WORDS:
         return _unread(text)  # Only a judge can tell a paraphrase.
     label = labels.stated_label(stated) if stated else labels.label_in(text) or ""
-    if expected in labels.spellings(label):
-        return True
+    is_read = expected in labels.spellings(label)
+    is_clear = bool(stated) or labels.is_announced(text, label)
+    if stated and (is_read or claims.asserts(f"It is {stated}", expected)):
+        return None if not is_read and claims.is_contested(stated, expected, False) else True
+    if not stated and claims.completes(prompt, text, expected):
+        return None if claims.is_retracted(text, expected) else True
+    if not stated and (is_read or _is_asserted(text, expected)):
+        if is_clear and not is_read:  # It gives two labels, and may have meant both.
+            return False if claims.is_retracted(text, expected) else None
+        is_announced = is_clear or labels.opens_with(text, expected)
+        is_open = claims.is_contested(text, expected, is_announced)
+        return None if is_open or claims.is_supposed(text, expected) else True
     given = labels.key(label)
-    if given and (_holds(given, expected) or _holds(expected, given)):
+    if given and (labels.holds(given, expected) or labels.holds(expected, given)):
         # "Shakespeare" may be "William Shakespeare", but "not spam" is not "spam".
-        is_other = _NOT_ONE.search(f"{reference} {label}") or "_" in label + reference
-        return False if is_other else None
+        is_other = _NOT_ONE.search(re.sub(r",(?= \d{4}\b)", "", f"{reference} {label}"))
+        return False if is_other or "_" in label + reference else None
     # With the reference's words in a sentence that gave no clear label, False could be a misread.
-    is_clear = stated or labels.is_announced(text, label)
     before, found, after = f" {labels.key(text)} ".partition(f" {expected} ")
     is_denied = {"not", "t", "or", "nor"} & {*before.split()[-3:]} or after.startswith("or ")
+    is_clear = is_clear and not labels.announces(text, expected)
     return None if found and not (is_denied or is_clear or declines(text)) else False
 
 
-def _holds(longer: str, shorter: str) -> bool:
-    return f" {shorter} " in f" {longer} "
+def _is_asserted(text: str, expected: str) -> bool:
+    is_said = claims.asserts(text, expected) or labels.opens_with(text, expected)
+    return is_said and not labels.is_list(sentences(text)) and not declines(text)
 
 
 def _unread(text: str) -> Verdict:

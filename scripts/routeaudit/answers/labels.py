@@ -3,38 +3,42 @@
 import re
 import unicodedata
 
+from routeaudit.answers import dates
 from routeaudit.answers.numerals import CONCLUDING
 from routeaudit.answers.replies import declines, sentences
+from routeaudit.answers.statements import DISBELIEF
 
 MAX_LABEL_WORDS = 6
 
-_KINDS = "sentiment|label|category|class|classification|intent|topic|tone|emotion|language|verdict"
-_FIELD = re.compile(rf"\W*(?:\w+ )?(?:{_KINDS}|result|output|prediction)\W{{0,2}}:\W*(\w.*)", re.I)
+KINDS = "sentiment|label|category|class|classification|intent|topic|tone|emotion|language|verdict"
+_FIELD = re.compile(rf"\W*(?:\w+ )?(?:{KINDS}|result|output|prediction)\W{{0,2}}:\W*(\w.*)", re.I)
 _CLASSIFIED = re.compile(
-    rf"\b(?:{_KINDS})\b[^,;]{{0,40}}? (?:is|would be|seems(?: to be)?|appears to be)\b:? (.+)"
+    rf"\b(?:{KINDS})\b[^,;]{{0,40}}? (?:is|would be|seems(?: to be)?|appears to be)\b:? (.+)"
     r"|\b(?:classif|categori[sz]|label|rate|tag|mark)\w* [^,;]{0,30}?\bas:? (.+)"
     r"|\b(?:falls? (?:under|into)|belongs? (?:to|in|under)|(?:routed?|go(?:es)?)"
     r"(?: \w+){0,2} to) (.+)"
-    rf"|\b(?:has|expresses|conveys|shows) (an? .+ (?:{_KINDS})\b.*)",
+    rf"|\b(?:has|expresses|conveys|shows) (an? .+ (?:{KINDS})\b.*)",
     re.IGNORECASE,
 )
 _PREDICATE = re.compile(
-    r"(.*?)(?: (?:is|are|was|were|be|say|(?:seems|appears)(?: to be)?|(?:looks|sounds) like)"
-    r"|(?<=\b[Ii]t)['’]s|(?<=\b[Tt]hat)['’]s):? (.+)"
+    r"(.*?)(?: (?:is|are|was|were|be|say(?! (?:that|this|it|the)\b)|(?:seems|appears)(?: to be)?"
+    r"|looks? like|sounds(?: like)?|reads as)|(?<=\b[Ii]t)['’]s|(?<=\b[Tt]hat)['’]s):? (.+)"
 )
 _LEAD_IN = re.compile(
     r"^(?:(?:most )?likely |(?:clear|definite|probab|most|large|general)ly |overall |about "
-    r"|related to |called |known as |(?:\w+(?:ed|en) |made |built )(?:by|in|as) |in )+"
+    r"|very |quite |(?:strong|high|overwhelming|predominant)ly |the (?:city|town) of (?=[A-Z])"
+    r"|related to |called |known as |(?:\w+(?:ed|en) |made |built )(?:by|in|as) |[io]n )+"
 )
 _EXPLAINING = re.compile(
     r",? (?:because|since|as|given|due to|based on|although|though|which|overall)\b"
     r"|, (?:with|but|not|so|the|it|this|and (?:it|the|I))\b|, [a-z]+ing [a-z]"
-    r"| \((?!or )| [-–—] |—|[;:] "
+    r"| \((?!or )| [-–—] |—|[;:] | (?:in tone|in nature|to me)\b"
 )
 _GENERIC = re.compile(
-    rf"(?:[- ]related)?(?: (?:{_KINDS}|issue|problem|question|request|ticket|inquiry|review|team"
+    rf"(?:[- ]related)?(?: (?:{KINDS}|issue|problem|question|request|ticket|inquiry|review|team"
     r"|department|email|message|one))?$"
 )
+_DENYING = re.compile(r"(?:\bnot|n['’]t|\bnever) (?:be )?$")
 _GUESS = re.compile(r"\b(?:could|may|might)(?: also)? be\b|\b(?:[Mm]aybe|[Pp]erhaps|Or)\b")
 _OPENING = re.compile(
     r"(?:The|Based|Given|In|From|After|According|Looking|Considering|Despite|While|Although|Overall"
@@ -56,7 +60,13 @@ def key(label: str) -> str:
     """One spelling for a label: without case, accents, punctuation or an article."""
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", label.casefold()))
     words = re.findall(r"[^\W_]+(?:[+#]+|-$)?", text.replace("&", " and ")) or text.split()
-    return " ".join(words[1:] if words[1:] and words[0] in ("a", "an", "the") else words)
+    text = " ".join(words[1:] if words[1:] and words[0] in ("a", "an", "the") else words)
+    return dates.in_one_order(text)
+
+
+def holds(text: str, words: str) -> bool:
+    """`words` are a key."""
+    return f" {words} " in f" {key(text)} "
 
 
 def spellings(label: str) -> set[str]:
@@ -75,7 +85,7 @@ def label_in(text: str) -> str | None:
     said = [sentence for sentence in sentences(text) if not sentence.startswith(("#", "```"))]
     if not said:
         return None
-    if _is_list(said):
+    if is_list(said):
         return " or ".join(dict.fromkeys(_shortened(sentence).lower() for sentence in said))
     for sentence in reversed(said):
         if found := _FIELD.match(sentence):
@@ -87,7 +97,8 @@ def label_in(text: str) -> str | None:
     concluding = [sentence for sentence in said[-2:] if CONCLUDING.match(sentence)]
     for sentence in [*concluding, said[0], *reversed(said[1:])]:
         if found := _CLASSIFIED.search(sentence):
-            return _shortened(found[found.lastindex or 0])
+            is_denied = _DENYING.search(before := sentence[: found.start()]) or _denies(before)
+            return "not " * bool(is_denied) + _shortened(found[found.lastindex or 0])
         if sentence in concluding and (predicate := _predicate(sentence)):
             return predicate
     marked = {"".join(groups) for groups in _MARKED.findall(text) if not groups[0].endswith(":")}
@@ -100,6 +111,16 @@ def is_announced(text: str, label: str) -> bool:
     """Whether the reply opens with this label or says that it classifies."""
     opens = label and key((sentences(text) or [""])[0]) == key(label) and len(label.split()) <= 2
     return bool(opens or _CLASSIFIED.search(text) or any(map(_FIELD.match, sentences(text))))
+
+
+def opens_with(text: str, expected: str) -> bool:
+    return key(_opening_label((sentences(text) or [""])[0]) or "") == expected
+
+
+def announces(text: str, expected: str) -> bool:
+    """Whether any line such as "Sentiment: positive" gives it."""
+    fields = filter(None, map(_FIELD.match, sentences(text)))
+    return any(expected in spellings(_shortened(field[1])) for field in fields)
 
 
 def yes_or_no(text: str) -> str | None:
@@ -127,21 +148,33 @@ def _opening_label(sentence: str) -> str | None:
     return label if _is_label(label) and not (is_other or is_opening) else None
 
 
-def _is_list(said: list[str]) -> bool:
+def is_list(said: list[str]) -> bool:
     """Labels one after another, or guesses one after another."""
     are_labels = all(_is_label(s) and not (" " in s and s.endswith((".", "!"))) for s in said)
     return len(said) > 1 and (are_labels or all(map(_GUESS.search, said)))
 
 
-def _predicate(sentence: str) -> str | None:
+def predication(sentence: str) -> tuple[str, str | None]:
+    """What it speaks of, and what it says that is."""
     found = None if declines(sentence) else _PREDICATE.match(sentence)
     if not found or sentence.endswith(("?", ":")):
-        return None
+        return "", None
     subject, predicate = found[1], _shortened(found[2])
+    if _DENYING.search(f"{subject} ") or _denies(sentence[: found.start(2)]):
+        return subject, f"not {predicate}"
     # In "Paris is the capital of France", the answer comes first.
     is_name = not re.match(r"(?:The|This|That|It|Its|There|I|So|Thus|Therefore|Hence)\b", subject)
     is_description = re.match(r"the (?:[a-z]+ |[A-Z]\w+['’]s )|\w+['’]s [a-z]", predicate)
-    return subject if is_name and is_description and _is_label(subject) else predicate
+    is_reversed = is_name and is_description and _is_label(subject)
+    return (predicate, subject) if is_reversed else (subject, predicate)
+
+
+def _predicate(sentence: str) -> str | None:
+    return predication(sentence)[1]
+
+
+def _denies(opening: str) -> bool:
+    return bool(DISBELIEF.search(re.split(r"[,;]|\b(?:so|but)\b", opening)[-1]))
 
 
 def _shortened(text: str) -> str:

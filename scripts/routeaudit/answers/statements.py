@@ -3,6 +3,11 @@
 import re
 
 MAX_CHARACTERS = 1000
+DISBELIEF = re.compile(
+    r"(?:\bnot|n['’]t) (?:think|believe|say|call)\b|\bI doubt\b|\b(?:wrong|false) (?:to say|that)\b"
+    r"|^(?:No|Nothing|None) (?!because|since|it\b|this\b|the\b)[a-z]"
+)
+"""What denies the rest of its clause."""
 
 _BOX_OR_BRACE = re.compile(r"\\(?:boxed|fbox)\s*\{|\\.|[{}]")
 _BETWEEN_BOXES = re.compile(r"(?:[\s$,]|\\[(),; ]|\\q?quad|\\text\{|\}|and|or)*")
@@ -56,7 +61,14 @@ def boxed(text: str) -> str | None:
 
 def statements(text: str) -> list[str]:
     """What follows each of the last two markers, the last first."""
-    return [_statement(text, marker.end()) for marker in [*_MARKER.finditer(text)][:-3:-1]]
+    markers = [marker for marker in _MARKER.finditer(text) if not _is_disbelieved(marker)]
+    return [_statement(text, marker.end()) for marker in markers[:-3:-1]]
+
+
+def _is_disbelieved(marker: re.Match[str]) -> bool:
+    """As in "I don't think the answer is B"."""
+    before = marker.string[max(marker.start() - 40, 0) : marker.start()]
+    return bool(DISBELIEF.search(re.split(r"[.,;:!?\n]|\b(?:so|but)\b", before)[-1]))
 
 
 def trimmed(answer: str) -> str:

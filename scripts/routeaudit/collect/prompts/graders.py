@@ -28,12 +28,12 @@ def require_reference(grader: Grader, prompt: Prompt) -> None:
             raise InputError(prompt.origin, f"the reference has no '{field}'", "Add it.")
 
 
-def is_right(grader: Grader, reply: str, reference: str) -> bool | None:
+def is_right(grader: Grader, reply: str, reference: str, prompt: str = "") -> bool | None:
     reply = reply.rpartition("</think>")[2].strip()
     if not reply:
         return False
     if grader.match == "answer":
-        return matches(reply, reference, grader.answer_format)
+        return matches(reply, reference, grader.answer_format, prompt=prompt)
     if grader.match == "exact":
         return reply == reference
     given, right = _last_object(reply), json.loads(reference)

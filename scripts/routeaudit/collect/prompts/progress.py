@@ -80,7 +80,7 @@ class StoredReply:
     def grade(self) -> Mark:
         grader, prompt, text = self._experiment.settings.grader, self._prompt, self.body.text
         if not (grader.judge or grader.python):
-            right = is_right(grader, text, prompt.reference or "")
+            right = is_right(grader, text, prompt.reference or "", prompt.text)
             why = "its answer couldn't be compared with the reference"
             return Mark(None if right is None else float(right), why_not=why)
         if grader.judge and not text.strip():
