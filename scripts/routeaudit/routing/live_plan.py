@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from routeaudit.arrays import Floats
 from routeaudit.policy.step import NO_RUNG
 from routeaudit.results.routing import FRONTIER, LivePlan
 from routeaudit.routing.backtest import Backtests
@@ -23,14 +24,25 @@ def live_plan(name: str | None, backtests: Backtests) -> LivePlan | None:
     differs = (1 - (alone * row.ladders.chance).sum(axis=0))[pool.shared]
     own, theirs = (one.passed[pool.shared].clip(0, 1) for one in (row, frontier))
 
-    def spread(quality: np.ndarray) -> float:
+    def spread(quality: Floats, where: Floats) -> float:
         squares = quality**2 if pool.matrix.has_scores else quality
         return float(
-            (differs * (squares - 2 * quality * quality.mean() + quality.mean() ** 2)).mean()
+            (where * (squares - 2 * quality * quality.mean() + quality.mean() ** 2)).mean()
         )
 
-    lead = evidence.tightest_margin + min(own.mean() - theirs.mean(), 0)
+    # The winner of a backtest is flattered, so a lead counts only as far as it is proven.
+    gain = own - theirs
+    proven = gain.mean() - NORMAL.inv_cdf(0.975) * gain.std() / np.sqrt(len(gain))
+    expected = theirs.mean() + min(gain.mean(), max(proven, 0))
     reach = NORMAL.inv_cdf(1 - evidence.margin.alpha) + NORMAL.inv_cdf(POWER)
-    tasks = (reach / lead) ** 2 * (spread(own) / (1 - HOLDOUT) + spread(theirs) / HOLDOUT)
-    rounded = int(float(f"{max(tasks, FEWEST_HELD_OUT / HOLDOUT):.2g}"))
+    tasks = FEWEST_HELD_OUT / HOLDOUT
+    for ratio, offset in evidence.margin.bounds:
+        variance = (
+            spread(own, differs) / (1 - HOLDOUT)
+            + ratio**2 * spread(theirs, differs) / HOLDOUT
+            + (1 - ratio) ** 2 * spread(theirs, 1 - differs)
+        )
+        lead = expected - ratio * theirs.mean() - offset
+        tasks = max(tasks, (reach / lead) ** 2 * variance)
+    rounded = int(float(f"{tasks:.2g}"))
     return LivePlan(holdout=HOLDOUT, tasks=rounded, needs=row.policy.needs)
