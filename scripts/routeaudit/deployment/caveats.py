@@ -28,7 +28,7 @@ class Caveats:
 
 
 def warnings(
-    attempts: pl.DataFrame, tasks: pl.DataFrame, caveats: Caveats, verdict: str
+    attempts: pl.DataFrame, tasks: pl.DataFrame, compared: int, caveats: Caveats, verdict: str
 ) -> list[str]:
     unsaid = [doubt for doubt in caveats.doubts if doubt not in verdict]
     found = [f"{doubt} No verdict rests on those. {CORRECT_BILLS}" for doubt in unsaid]
@@ -50,4 +50,6 @@ def warnings(
             f"The comparison with other policies leaves out {count(missing, 'task')} "
             "whose first attempt has no probability."
         )
+    if unpaired := len(tasks) - compared:
+        found.append(f"The verdict leaves out {count(unpaired, 'task')} that ran with no holdout.")
     return found

@@ -121,6 +121,8 @@ class Counterfactual:
         if self.effective_tasks < MIN_EFFECTIVE_TASKS:
             worth = count(self.effective_tasks, "task")
             return f"its sample is worth {worth}, and {MIN_EFFECTIVE_TASKS} are needed"
+        if self.has_routes:  # A held-out task goes on only if it broke, and is then unverified.
+            return None
         ran = 1 - numbers(self.tasks, "first_never_ran")
         left = weights * ran * (numbers(self.tasks, "attempts") > 1)
         judged = left[~np.isnan(numbers(self.tasks, "first_passed"))].any()

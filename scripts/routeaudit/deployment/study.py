@@ -15,7 +15,7 @@ from routeaudit.deployment.counterfactuals import (
     candidates,
     describe,
 )
-from routeaudit.deployment.tasks import MEASURES, average, by_task, groups_of
+from routeaudit.deployment.tasks import MEASURES, average, by_task, groups_of, while_holding_out
 from routeaudit.deployment.timeline import choose_period, drift, stamp, timeline
 from routeaudit.deployment.verdict import judge_router
 from routeaudit.results.decision import Decision
@@ -52,14 +52,15 @@ def audit_deployment(
 
     # A policy's log can tell only of the frontier that it held tasks out for.
     frontier = summary.policy and (summary.policy.frontier or names[-1])
-    router, *others = candidates(tasks, [frontier] if frontier else names)
+    compared = while_holding_out(tasks) if summary.policy else tasks
+    router, *others = candidates(compared, [frontier] if frontier else names)
     bootstrap = Bootstrap(len(router.tasks), settings.resamples, seed, groups=router.groups)
     values = [describe(one, bootstrap, settings.verified_at_random) for one in (router, *others)]
     control = choose_control([policy for policy in others if policy.stops], settings)
     if frontier and not settings.control_model:
         control = replace(control, by="policy")
     caveats = Caveats.of(attempts, summary.never_billed)
-    verdict, gate = judge_router(router, control, len(tasks), caveats, bootstrap, settings)
+    verdict, gate = judge_router(router, control, len(compared), caveats, bootstrap, settings)
 
     traffic = headline.traffic_sentence(attempts, len(tasks), live, verified)
     drifted = headline.drift_sentence(shifts)
@@ -101,7 +102,8 @@ def audit_deployment(
         ),
         settings=settings,
         choices=summary.choices,
-        warnings=warnings(attempts, tasks, caveats, verdict.sentence) + summary.warnings,
+        warnings=warnings(attempts, tasks, len(compared), caveats, verdict.sentence)
+        + summary.warnings,
     )
 
 

@@ -90,6 +90,16 @@ def _with_cost_readings(attempts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def while_holding_out(tasks: pl.DataFrame) -> pl.DataFrame:
+    """Of a policy's log. A task that ran while there was no holdout has nothing to compare with.
+
+    One that goes to the frontier either way doesn't show which it was, but its neighbours do.
+    """
+    was_on = pl.when(pl.col("route") != "both").then(pl.col("probability") < 1)
+    kept = tasks.sort("time").filter(was_on.forward_fill().backward_fill())
+    return tasks.join(kept, "task", "semi", maintain_order="left") if len(kept) else tasks
+
+
 def groups_of(tasks: pl.DataFrame) -> Groups | None:
     return Groups.of(tasks["group"]) if tasks["group"].count() else None
 

@@ -1,6 +1,8 @@
 """What a deployment tells a policy of one attempt, and what it gets back for the task."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +31,19 @@ class Attempt:
         if not callable(self.verified) and self.verified not in (None, True, False):
             problem = f"verified is {self.verified!r}"
             raise InputError("Attempt", problem, "Give True or False, or None for no check.")
+        if not isinstance(self.error, BaseException | None):
+            raise InputError("Attempt", f"error is {self.error!r}", "Give an exception.")
+        object.__setattr__(self, "cost", _dollars(self.cost))
+
+
+def _dollars(cost: Any) -> float | None:
+    """A gateway may give it as text or as a Decimal. A blank is unknown."""
+    if cost is None or cost == "" or cost != cost:
+        return None
+    with suppress(TypeError, ValueError):
+        if 0 <= (number := float(cost)) < math.inf:
+            return number
+    raise InputError("Attempt", f"cost is {cost!r}", "Give it in USD, or None if it is unknown.")
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,11 @@ def outcome_of(call: Call, timeout: float | None) -> object:
 
 
 async def awaited_outcome_of(call: Call, timeout: float | None) -> object:
+    """Under a timeout, a function that isn't async gets a thread, or it couldn't be given up."""
     try:
-        outcome = call()
-        return await asyncio.wait_for(outcome, timeout) if inspect.isawaitable(outcome) else outcome
+        async with asyncio.timeout(timeout):
+            may_block = timeout and not inspect.iscoroutinefunction(call)
+            outcome = await asyncio.to_thread(call) if may_block else call()
+            return await outcome if inspect.isawaitable(outcome) else outcome
     except Exception as error:
         return error

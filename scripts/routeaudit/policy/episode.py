@@ -91,11 +91,11 @@ class Episode:
         return not outcome.error
 
     def _check(self) -> Generator[Call, None, bool]:
-        """Of the last attempt. A check that raises accepts nothing."""
+        """Of the last attempt. A check that raises, or gives None, accepts nothing."""
         if callable(check := self.attempts[-1].verified):
             yield check
-            if isinstance(accepted := self._outcome, Exception):
-                log.warning("The check of task %.60r raised %r.", self._task, type(accepted))
+            if isinstance(accepted := self._outcome, Exception | None):
+                log.warning("The check of task %.60r gave %s.", self._task, type(accepted).__name__)
                 accepted = False
             self.attempts[-1] = replace(self.attempts[-1], verified=accepted)  # type: ignore[arg-type]
         if self.attempts[-1].verified is None:

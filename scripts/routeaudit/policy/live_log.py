@@ -4,6 +4,8 @@ import json
 import logging
 import math
 import os
+import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,11 +15,13 @@ from typing import Literal
 from routeaudit.errors import InputError
 from routeaudit.files import Json
 from routeaudit.policy.episode import Episode
+from routeaudit.policy.tasks import fingerprint, id_of
 from routeaudit.results.backtested import Backtested
 
 FORMAT = 1
 # Every line starts so, which tells the file's kind, and where a line starts after a torn one.
 OPENING = '{"routeaudit": '
+_PLAIN_ID = re.compile(r"[!-~]{1,100}")
 Log = str | os.PathLike[str]
 Route = Literal["policy", "holdout", "both"]
 """`both` is for a task that the policy gives to the frontier alone, as the holdout would."""
@@ -53,7 +57,13 @@ def record_grade(log: Log, task: object, passed: bool | float) -> None:
     """Whether the answer that was kept turned out right, or its score from 0 to 1."""
     if isinstance(passed, str) or passed is None or not 0 <= passed <= 1:
         raise InputError(f"task '{task}'", f"its grade is {passed!r}", "Give a bool, or 0 to 1.")
-    _append(log, iter([{"task": str(task), "grade": float(passed)}]))
+    name = id_of(task)
+    name = name if _PLAIN_ID.fullmatch(name) else fingerprint(name)  # It may be the prompt.
+    _append(log, iter([{"time": _stamp(time.time()), "task": name, "grade": float(passed)}]))
+
+
+def _stamp(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="microseconds")
 
 
 def _rows(episode: Episode, assignment: Assignment, identity: Identity) -> Iterator[Json]:
@@ -62,7 +72,7 @@ def _rows(episode: Episode, assignment: Assignment, identity: Identity) -> Itera
     for place, (step, attempt, (start, end)) in enumerate(made):
         verified = attempt.verified
         yield {
-            "time": datetime.fromtimestamp(start, UTC).isoformat(timespec="microseconds"),
+            "time": _stamp(start),
             **vars(assignment),
             "attempt": place,
             "model": step.model,
@@ -78,7 +88,7 @@ def _rows(episode: Episode, assignment: Assignment, identity: Identity) -> Itera
 
 
 def _number(value: float | None) -> float | None:
-    return None if value is None or not math.isfinite(value) else float(value)
+    return None if value is None or not math.isfinite(float(value)) else float(value)
 
 
 def _append(log: Log, rows: Iterator[Json]) -> None:

@@ -1,6 +1,5 @@
 """The one policy: what a study fits and backtests, a file holds, and a deployment runs."""
 
-import hashlib
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -24,13 +23,13 @@ from routeaudit.policy.live_log import Assignment, Identity, Log, log_episode
 from routeaudit.policy.rules import LadderRule, SignalRule
 from routeaudit.policy.segments import SegmentRouter
 from routeaudit.policy.step import Step
-from routeaudit.policy.tasks import OF_THE_TASK, Tasks, as_read
+from routeaudit.policy.tasks import DIGITS, OF_THE_TASK, Tasks, as_read, id_of
+from routeaudit.policy.tasks import fingerprint as fingerprint
 from routeaudit.policy.text_router import TextRouter
 from routeaudit.results.backtested import Backtested
 from routeaudit.results.verdict import Status
 
 FORMAT = 2
-_DIGITS = 10
 
 
 Router = Annotated[
@@ -119,7 +118,7 @@ class Policy(Settings):
 
         An attempt that raises is passed over. Only if all do is the last one's error raised.
         """
-        with self._playing(str(task), attempt, options) as (episode, calls):
+        with self._playing(id_of(task), attempt, options) as (episode, calls):
             for call in calls:
                 episode.record(outcome_of(call, options.get("timeout")))
         return episode.result()
@@ -131,7 +130,7 @@ class Policy(Settings):
         **options: Unpack[RunOptions],
     ) -> Result:
         """As `run`, where `attempt` or a check is async."""
-        with self._playing(str(task), attempt, options) as (episode, calls):
+        with self._playing(id_of(task), attempt, options) as (episode, calls):
             for call in calls:
                 episode.record(await awaited_outcome_of(call, options.get("timeout")))
         return episode.result()
@@ -149,6 +148,8 @@ class Policy(Settings):
             raise TypeError(
                 f"run has no option '{name}'. {suggest(name, RunOptions.__annotations__)}"
             )
+        if (timeout := options.get("timeout")) is not None and not timeout > 0:
+            raise InputError("timeout", f"{timeout} leaves no time", "Give seconds, or None.")
         known = self._known(task, *map(options.get, OF_THE_TASK))
         episode, fallback = (
             Episode(self.rule, task, known, self.branch(task), attempt),
@@ -234,8 +235,4 @@ def load_policy(path: str | Path) -> Policy:
 
 
 def _draw(name: str) -> float:
-    return float(int(fingerprint(name), 16) / 16**_DIGITS)
-
-
-def fingerprint(task: str) -> str:
-    return hashlib.sha256(str(task).encode()).hexdigest()[:_DIGITS]
+    return float(int(fingerprint(name), 16) / 16**DIGITS)

@@ -1,5 +1,6 @@
 """What a policy may know of tasks before it buys anything: one in production, many in a test."""
 
+import hashlib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -8,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from routeaudit.arrays import Floats, Ints
+from routeaudit.errors import InputError
 from routeaudit.policy.text import embed
 
 OF_THE_TASK = ("text", "segment", "difficulty")
+DIGITS = 10
 Strings = NDArray[np.object_]
 T = TypeVar("T")
 
@@ -51,6 +54,16 @@ class Tasks:
         if key not in self._computed:
             self._computed[key] = compute()
         return self._computed[key]  # type: ignore[no-any-return]
+
+
+def id_of(task: object) -> str:
+    if not (name := as_read(task)):
+        raise InputError("task", f"its id is {task!r}", "Give each task an id of its own.")
+    return name
+
+
+def fingerprint(task: str) -> str:
+    return hashlib.sha256(str(task).encode()).hexdigest()[:DIGITS]
 
 
 def as_read(value: object) -> str | None:

@@ -11,7 +11,7 @@ from routeaudit.errors import InputError
 from routeaudit.readers import tables
 from routeaudit.readers.fetch import fetch
 from routeaudit.readers.formats import files_of, format_of, reader_of, require
-from routeaudit.readers.policy_log import read_policy_log
+from routeaudit.readers.policy_log import as_logged, read_policy_log
 from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.readers.table import read_table
 from routeaudit.results.deployment import LogSummary
@@ -57,7 +57,9 @@ def read_attempts(
     check(attempts)
     attempts = in_order(_with_cache_saving(attempts, registry))
     if outcomes:
-        attempts, unmatched = _with_outcomes(attempts, read_table(outcomes, VERIFIED))
+        grades = read_table(outcomes, VERIFIED)
+        grades = as_logged(grades, attempts["task"]) if own else grades
+        attempts, unmatched = _with_outcomes(attempts, grades)
         if len(unmatched):
             why = _why_unmatched(unmatched, attempts)
             warnings.append(

@@ -10,11 +10,12 @@ import polars as pl
 
 from routeaudit.errors import InputError
 from routeaudit.policy.live_log import FORMAT, OPENING, Route
+from routeaudit.policy.tasks import fingerprint
 from routeaudit.readers.formats import opened
 from routeaudit.readers.reading import Reading
 from routeaudit.results.backtested import Backtested
 from routeaudit.results.deployment import LivePolicy
-from routeaudit.words import count
+from routeaudit.words import count, dollars
 
 # After one of these a call may have been billed. After any other error it never ran.
 _BROKEN_OFF = "(?i)timeout|timedout|interrupt"
@@ -61,9 +62,9 @@ def read_policy_log(files: list[Path]) -> Reading:
     """Of the policy that ran last. A task that was run again counts as of its last run."""
     found = _Found()
     lines = pl.concat(batch for path in files for batch in _batches(path, found))
-    grades = lines.drop_nulls("grade").unique("task", keep="last").select("task", passed="grade")
+    moment = pl.col("time").str.to_datetime("%+", time_zone="UTC", time_unit="us", strict=False)
+    lines = lines.with_columns(moment.dt.replace_time_zone(None))
     rows = lines.drop_nulls(["model", "time"]).with_columns(
-        pl.col("time").str.to_datetime(time_zone="UTC", time_unit="us").dt.replace_time_zone(None),
         pl.col("policy", "simulated").forward_fill().over("file"),
         run=(pl.col("attempt") == 0).cum_sum(),
     )
@@ -73,20 +74,15 @@ def read_policy_log(files: list[Path]) -> Reading:
     latest = rows.drop_nulls("policy").sort("time")["policy"][-1]
     own = rows.filter(policy=latest).with_columns(start=start)
     last = own.filter(pl.col("run") == pl.col("run").sort_by("start").last().over("task"))
-    warnings = {
-        "are broken, as by a full disk": (found.broken, "line"),
-        "ran under another policy than the latest": (
-            rows["run"].n_unique() - own["run"].n_unique(),
-            "task",
-        ),
-        "have the id of a later one, so give each its own": (
-            own["run"].n_unique() - last["run"].n_unique(),
-            "task",
-        ),
-    }
-    said = [f"Left out: {count(*some)} that {why}." for why, some in warnings.items() if some[0]]
-    if strays := len(grades.join(rows, "task", "anti")):
+    said = [f"Left out: {count(found.broken, 'broken line')}, as of a full disk."] * bool(
+        found.broken
+    )
+    said += _left_out(rows, own, "under another policy than the latest")
+    said += _left_out(own, last, "whose id was used again later", "Give each task its own id.")
+    grades = as_logged(lines.drop_nulls("grade"), rows["task"])
+    if strays := grades.join(rows, "task", "anti")["task"].n_unique():
         said.append(f"No `task` in the log matches {count(strays, 'grade')}.")
+    grades = _of_the_last_run(grades, rows, last)
     failed = pl.col("error").is_not_null() & pl.col("cost").is_null()
     idle = failed & ~pl.col("error").str.contains(_BROKEN_OFF)
     attempts = last.join(grades, "task", "left", maintain_order="left").with_columns(
@@ -98,6 +94,35 @@ def read_policy_log(files: list[Path]) -> Reading:
     backtest = msgspec.json.decode(opening.backtest)
     policy = LivePolicy(opening.strategy, opening.frontier, backtest and Backtested(**backtest))
     return Reading(attempts, said, policy=policy)
+
+
+def as_logged(grades: pl.DataFrame, tasks: pl.Series) -> pl.DataFrame:
+    """An id that may be a prompt is logged as its hash, so either side of a join may be one."""
+    strays = grades["task"].filter(~grades["task"].is_in(tasks.implode()))
+    if strays.is_empty():
+        return grades
+    known = {fingerprint(task): task for task in tasks.unique()} | {task: task for task in tasks}
+    names = {name: known.get(name) or known.get(fingerprint(name), name) for name in strays}
+    return grades.with_columns(pl.col("task").replace(names))
+
+
+def _of_the_last_run(grades: pl.DataFrame, rows: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
+    """A grade from before a task was run again is of another answer."""
+    again = last.join(rows.join(last, "run", "anti"), "task", "semi")
+    starts = again.select("task", "start").unique()
+    fresh = grades.join(starts, "task", "left", maintain_order="left").filter(
+        (pl.col("time") >= pl.col("start")).fill_null(True)
+    )
+    latest = fresh.sort("time", maintain_order=True).unique("task", keep="last")
+    return latest.select("task", passed="grade")
+
+
+def _left_out(rows: pl.DataFrame, kept: pl.DataFrame, which: str, *remedy: str) -> list[str]:
+    if (others := rows.join(kept, "run", "anti")).is_empty():
+        return []
+    cost = f", which cost {dollars(float(others['cost'].sum()))}" * bool(others["cost"].count())
+    tasks = count(others["run"].n_unique(), "task")
+    return [" ".join([f"Left out: {tasks} {which}{cost}.", *remedy])]
 
 
 def _batches(path: Path, found: _Found) -> Iterator[pl.DataFrame]:
