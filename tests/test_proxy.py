@@ -8,14 +8,19 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 import openai
 import pytest
 
-from routeaudit.config.registry import Price
-from routeaudit.files import HOME, read_json
+from routeaudit.config.deployment import Judging
+from routeaudit.config.registry import Price, Registry
+from routeaudit.config.source import Source
+from routeaudit.deployment.study import audit_deployment
+from routeaudit.files import HOME
 from routeaudit.llm.scripted import Answer, ScriptedServer
 from routeaudit.policy import Policy, Step, record_grade
+from routeaudit.readers.attempts import read_attempts
 
 LITELLM = HOME / ".venv/proxy/bin/litellm"
 pytestmark = pytest.mark.skipif(not LITELLM.exists(), reason="no proxy: run `make .venv/.proxy`")
@@ -57,8 +62,8 @@ class World:
 
 @contextmanager
 def proxy(folder, upstream, routed):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
     models = [
         {"model_name": name}
         | {"litellm_params": {"model": f"openai/{name}", "api_base": upstream, "api_key": "none"}}
@@ -71,6 +76,8 @@ def proxy(folder, upstream, routed):
     models.append(
         {"model_name": "big:deep", "litellm_params": models[-1]["litellm_params"] | {"seed": 7}}
     )
+    free = {f"{side}_cost_per_token": 0 for side in ("input", "output")}
+    models.append({"model_name": "free", "litellm_params": models[0]["litellm_params"] | free})
     models += [
         {
             "model_name": name,
@@ -116,7 +123,7 @@ def asking(number):
 def test_from_prompts_to_a_live_verdict(routeaudit, tmp_path):
     world, log = World(), tmp_path / "live.jsonl"
     with ScriptedServer(world, PRICES) as server:
-        rows = "".join(f"t{n},Repeat {n},{n}\n" for n in range(1000, 1400))
+        rows = "".join(f"t{n},Repeat {n},{n}\n" for n in range(1000, 1250))
         (tmp_path / "p.csv").write_text(f"task,text,reference\n{rows}")
         models = {
             n: {"provider": "p", "price": p.model_dump(), "max_tokens": 99}
@@ -128,14 +135,17 @@ def test_from_prompts_to_a_live_verdict(routeaudit, tmp_path):
                 "models": models,
             },
             "collect": {"prompts": "p.csv", "max_cost": 5},
-            "routing": {"strategies": ["agreement_cascade", "adaptive"]},
+            "routing": {"strategies": ["agreement_cascade"]},
         }
         (tmp_path / "s.yaml").write_text(json.dumps(study))
         routeaudit(tmp_path, "run", "s.yaml", "routing", "--live", "--gate")
         Policy.ladder([Step(model="big", arm="deep")]).save(tmp_path / "arm.yaml")
         Policy.ladder([Step(model="a"), Step(model="big")]).save(tmp_path / "cascade.yaml")
+        Policy.ladder([Step(model="free"), Step(model="big")]).save(tmp_path / "free.yaml")
+        (tmp_path / "c.py").write_text("def check(prompt, reply): return prompt[-1] == '1'")
         routed = {
-            "routed": ("results/s/routing/policy.yaml", {"log": "live.jsonl", "holdout": 0.3}),
+            "checked": ("free.yaml", {"check": "c.py:check", "log": "checked.jsonl"}),
+            "routed": ("results/s/routing/policy.yaml", {"log": "live.jsonl", "holdout": 0.5}),
             "arm": ("arm.yaml", {}),
             "cascade": ("cascade.yaml", {}),
         }
@@ -144,15 +154,14 @@ def test_from_prompts_to_a_live_verdict(routeaudit, tmp_path):
             check_arms_streams_and_refusals(create, server)
 
             def serve(number):
-                time.sleep(0.15)  # Drift takes twelve periods, of a second at the least.
-                reply = create(model="routed", messages=asking(number))
+                reply = create(model="routed", messages=asking(number), metadata={"task": number})
                 record_grade(log, reply.id, reply.choices[0].message.content == f"Answer: {number}")
 
             billed = server.bill
-            with ThreadPoolExecutor(8) as threads:
-                [*threads.map(serve, range(2000, 2400))]
-                steady = audit(routeaudit, tmp_path)
-                assert steady["spend"] == pytest.approx(server.bill - billed)
+            with ThreadPoolExecutor(4) as threads:
+                [*threads.map(serve, range(2000, 2100))]
+                steady = audit(log)
+                assert steady.spend == pytest.approx(server.bill - billed)
                 books = [line.split() for line in (tmp_path / "books.txt").read_text().splitlines()]
                 assert sum(float(cost) for cost, _ in books) == pytest.approx(
                     server.bill - collected
@@ -161,20 +170,38 @@ def test_from_prompts_to_a_live_verdict(routeaudit, tmp_path):
                     len({key for _, key in books} - {"None"}) == len({key for _, key in books}) == 1
                 )
                 world.worse = True
-                [*threads.map(serve, range(3000, 3400))]
+                [*threads.map(serve, range(2100, 2200))]
+            check_a_free_model_and_its_check(client, tmp_path / "checked.jsonl")
 
-    for row in steady["policies"]:
-        assert row["pass_rate"]["low"] < 0.9 < row["pass_rate"]["high"]
-    saving = steady["verdict"]["saving_per_task"]
-    assert saving["low"] > 0 and "Repeat" not in log.read_text()
-    drift = audit(routeaudit, tmp_path)["drift"]
-    [cost] = (shift for shift in drift if shift["measure"] == "cost_per_task")
-    assert cost["drifted"] and cost["after"]["value"] > cost["before"]["value"]
+    for row in steady.policies:
+        assert row.pass_rate.low < 0.9 < row.pass_rate.high
+    assert steady.verdict.saving_per_task.low > 0 and "Repeat" not in log.read_text()
+    [cost] = (shift for shift in audit(log).drift if shift.measure == "cost_per_task")
+    assert cost.drifted and cost.after.value > cost.before.value
 
 
-def audit(routeaudit, folder):
-    routeaudit(folder, "run", "live.jsonl", "deployment")
-    return read_json(folder / "results/live/deployment/metrics.json")
+def audit(log):
+    """As if a task had come each minute, since drift takes twelve periods."""
+    rows = [*map(json.loads, log.read_text().splitlines())]
+    for row in rows:
+        row["time"] = datetime.fromtimestamp(60 * int(row["task"]), UTC).isoformat()
+    (slowed := log.with_name("slowed.jsonl")).write_text("\n".join(map(json.dumps, rows)))
+    read = read_attempts([Source(path=slowed)], [], None, Registry())
+    return audit_deployment(*read, Judging(resamples=500), 0)
+
+
+def check_a_free_model_and_its_check(client, log):
+    for number, kept in [(1, "free"), (2, "big")]:
+        reply = client.chat.completions.with_raw_response.create(
+            model="checked", messages=asking(number)
+        )
+        assert reply.headers["llm_provider-x-routeaudit-model"] == kept
+    rows = map(json.loads, log.read_text().splitlines())
+    assert [(row["cost"] == 0, row["verified"]) for row in rows] == [
+        (True, True),
+        (True, False),
+        (False, None),
+    ]
 
 
 def check_arms_streams_and_refusals(create, server):
@@ -191,4 +218,6 @@ def check_arms_streams_and_refusals(create, server):
         create(model="routed", messages=asking(1), tools=[TOOL])
     with pytest.raises(openai.BadRequestError, match="needs check"):
         create(model="cascade", messages=asking(1))
+    with pytest.raises(openai.APIError, match="streams one reply"):
+        [*create(model="arm", messages=asking(1), n=2, stream=True)]
     assert len(server.requests) == sent

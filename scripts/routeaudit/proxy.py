@@ -6,7 +6,7 @@ Each attempt goes back through the proxy's own router, so keys, providers and li
 import asyncio
 import math
 from collections.abc import AsyncIterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -28,6 +28,7 @@ _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _SUPPLIED = {"text", "segment", "difficulty", "answer", "output_tokens", "confidence"}
 # Who is calling, so that each attempt is billed to them.
 _CALLER = ("user_api_", "tags", "requester_", "spend_logs_metadata")
+_PRICES = ("input_cost_per_token", "output_cost_per_token")
 _OUTER_ONLY = ("stream", "stream_options", "max_retries", "routeaudit")
 
 
@@ -109,18 +110,29 @@ class Request:
         )
         text, tokens = reply.choices[0].message.content or "", reply.usage.completion_tokens
         scored = getattr(getattr(reply.choices[0], "logprobs", None), "content", None)
-        score = await asyncio.to_thread(self._score, check, text) if check else None
+        signals = {*needs} - _SUPPLIED - {"check"}
+        score = await asyncio.to_thread(self._score, check, text) if check and signals else None
         attempt = Attempt(
             answer=text,
-            # LiteLLM gives $0 for a model that it has no price for.
-            cost=reply._hidden_params.get("response_cost") or None,
+            cost=self._cost(reply._hidden_params),
             output_tokens=tokens,
             confidence=math.exp(fmean(token.logprob for token in scored)) if scored else None,
-            verified=(score or 0) >= 0.5 if "check" in needs else None,
-            signals=dict.fromkeys({*needs} - _SUPPLIED - {"check"}, score),
+            verified=partial(self._accepts, check, text) if check and "check" in needs else None,
+            signals=dict.fromkeys(signals, score),
         )
         self._replies[id(attempt.signals)] = reply
         return attempt
+
+    def _cost(self, about: Json) -> float | None:
+        """LiteLLM also gives $0 for a model that it has no price for, which is unknown."""
+        if cost := about.get("response_cost"):
+            return float(cost)
+        served = self._router.get_deployment(about.get("model_id"))
+        prices = [served and served.litellm_params.get(name) for name in _PRICES]
+        return 0 if prices == [0, 0] else None
+
+    async def _accepts(self, check: str, reply: str) -> bool:
+        return (await asyncio.to_thread(self._score, check, reply) or 0) >= 0.5
 
     def _score(self, check: str, reply: str) -> float | None:
         try:
@@ -158,6 +170,9 @@ class Handler(CustomLLM):  # type: ignore[misc]
 
     async def astreaming(self, **call: Any) -> AsyncIterator[Any]:
         """Nothing can be sent until the policy has chosen, so the reply comes in one piece."""
+        if (call["optional_params"].get("n") or 1) > 1:
+            problem = "A policy streams one reply. Leave out `n`, or `stream`."
+            raise BadRequestError(problem, call["model"], "routeaudit")
         response = await self.acompletion(**call)
         choice = response.choices[0]
         delta = choice.message.model_dump(include={"role", "content", "tool_calls"})

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 import pytest
 
@@ -73,12 +74,28 @@ def test_a_slow_attempt_is_given_up_and_a_cancelled_one_is_logged(tmp_path):
     assert [row["error"] for row in rows_of(tmp_path / "log")] == ["InterruptedError"]
 
 
+def test_the_timeout_holds_for_a_check_that_blocks_an_async_run():
+    async def attempt(step):
+        return Attempt(verified=lambda: time.sleep(0.3) or True)
+
+    assert asyncio.run(CASCADE.arun("t", attempt, timeout=0.05)).model == "b"
+
+
+def test_a_cost_is_dollars_or_unknown():
+    costs = [Attempt(cost=given).cost for given in ("0.25", Decimal("0.25"), float("nan"), "")]
+    assert costs == [0.25, 0.25, None, None]
+    for given in ({"cost": -1}, {"cost": "$1"}, {"error": "down"}):
+        with pytest.raises(InputError):
+            Attempt(**given)
+
+
 def test_an_async_check_is_awaited_and_one_that_raises_accepts_nothing():
     async def accept():
         return True
 
     assert asyncio.run(CASCADE.arun("t", lambda step: Attempt(verified=accept))).model == "a"
     assert CASCADE.run("t", lambda step: Attempt(verified=lambda: 1 / 0)).model == "b"
+    assert CASCADE.run("t", lambda step: Attempt(verified=lambda: None)).model == "b"
     with pytest.raises(InputError, match="arun"):
         CASCADE.run("t", lambda step: accept())
 

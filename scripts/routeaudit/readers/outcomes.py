@@ -85,6 +85,9 @@ def read_outcomes(
     summary = OutcomeSummary(
         simulated=bool(cells["simulated"].any()),
         spend=float(cells["cost"].sum()) + float(lost["cost"].sort().sum()),
+        ungraded=lost.filter(~pl.col("stop_reason").is_in(BROKEN).fill_null(False))[
+            "answer"
+        ].count(),
         default_arms=default_arms,
         warnings=warnings,
         notes=notes,

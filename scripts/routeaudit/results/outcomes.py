@@ -12,3 +12,5 @@ class OutcomeSummary:
     notes: list[str]
     choices: list[str] = field(default_factory=list)
     """What was taken for what, where the sources didn't say."""
+    ungraded: int = 0
+    """Rows that have an answer, but no grade for it."""

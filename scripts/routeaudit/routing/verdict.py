@@ -338,7 +338,7 @@ def _quality_open(candidates: Candidates) -> Verdict | None:
         f"Too early to tell: {_tasks(candidates)} neither show nor rule out that "
         f"{as_action(ahead.strategy, candidates)} comes within {candidates.margin_words} of "
         f"{candidates.frontier_model}.",
-        "Fill the gaps in these tasks first." * gaps,
+        _how_to_fill_gaps(candidates) * gaps,
         f"It is heading for a {heading}. To settle it, add about {count(tasks, 'task')}{groups} "
         f"and run once more, with routing.alpha: {NEXT_LOOK * margin.alpha:.6f}".rstrip("0")
         + ", so that looking again doesn't make a wrong PASS likelier."
@@ -349,6 +349,15 @@ def _quality_open(candidates: Candidates) -> Verdict | None:
         advice.append("Its check's rates are estimates, so grade more checked attempts too.")
     verdict = _verdict(candidates, "UNDECIDED", "open", " ".join(filter(None, advice)))
     return replace(verdict, heading_for=heading if tasks else None, more_tasks=tasks)
+
+
+def _how_to_fill_gaps(candidates: Candidates) -> str:
+    if ungraded := candidates.backtests.evidence.summary.ungraded:
+        return (
+            f"Fill the gaps in these tasks first: the grader left {count(ungraded, 'reply', 'replies')} "
+            "without a grade. Another grader, such as a judge under collect.grader, needs no new replies."
+        )
+    return "Fill the gaps in these tasks first."
 
 
 def _rates_open(row: Backtest, candidates: Candidates) -> Verdict:
@@ -379,9 +388,7 @@ def _all_fall_short(candidates: Candidates) -> Verdict | None:
     frontier, short = candidates.frontier_model, f"over {candidates.margin_words} short"
     sentence = f"Stay with {frontier}: every cheaper {_option(candidates)} falls {short} of it."
     if other_aim := _at_another_aim(candidates):
-        sentence = (
-            f"Stay with {frontier} for now: nothing cheaper matches as tested. {other_aim}"
-        )
+        sentence = f"Stay with {frontier} for now: nothing cheaper matches as tested. {other_aim}"
     if candidates.conditional:
         check = candidates.supposed_check
         sentence = f"Every cheaper cascade falls {short} of {frontier}, even with {check}."
