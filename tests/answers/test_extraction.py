@@ -96,6 +96,8 @@ GRADES = {
             "She makes $18.\n\nExplanation: 16 - 7 = 9 eggs are left.",
             "She has eighteen eggs.",
             "So x = 18.",
+            "So 18",
+            "It's 18",
             "The least common multiple of 2, 6, and 9 is 18.",
             "The answer is 18.\n\nMia has 3 pears and buys 2. How many has she?\nThe answer is 5.",
             "The answer is 18, not 20.",
@@ -205,11 +207,17 @@ GRADES = {
             "Paris is the capital of France.",
             "It's Paris!",
             "The capital of France is Paris.",
-            "France is a country in Europe. Its capital is Paris, a city on the Seine.",
+            "Its capital is Paris, a city on the Seine.",
             "The capital is Paris and it has 2 million people. Overall, it is lovely.",
         ],
         ["It is Lyon.", "It is Paris or Lyon.", "The capital is Lyon, not Paris."],
-        ["The largest city is Paris. The capital is Lyon.", "It was Paris, but now it is Lyon."],
+        [
+            "The largest city is Paris. The capital is Lyon.",
+            "It was Paris, but now it is Lyon.",
+            "The capital is Paris. Or maybe Lyon.",
+            "Lyon serves as the capital. The largest city is Paris.",
+            "The answer is Paris, and Lyon.",
+        ],
     ),
     "1945": (
         [
@@ -262,6 +270,9 @@ def test_a_whole_reply_is_graded_without_algebra(reply, reference, grade, monkey
         ("When did the war end?", "The war ended in 1945. It began in 1939.", "1945", True),
         ("When did the war end?", "The war began in 1939. It ended in 1945.", "1939", None),
         ("How many legs do spiders have?", "Spiders have 8 legs. Ants have 6.", "8", True),
+        ("Which is the capital?", "France is large. Its capital is Paris.", "Paris", True),
+        ("Which is the capital?", "The capital was Paris. Now the capital is Lyon.", "Paris", None),
+        ("Tom has 3 bags. How many eggs has Tom?", "Tom has 18 eggs.\nTotal: 20", "18", False),
         ("What is the low?", "The low is -8. It is cold.", "8", False),
     ],
 )

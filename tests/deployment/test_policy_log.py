@@ -119,6 +119,13 @@ def test_torn_lines_reruns_and_an_earlier_policy_are_left_out_by_name(tmp_path):
         assert warning.startswith(f"Left out: {start}")
 
 
+def test_a_log_that_another_tool_wrote_out_again_keeps_its_grades(tmp_path):
+    serve(log := tmp_path / "log.jsonl", 20, 0.3)
+    before, rows = audited(log), map(json.loads, log.read_text().splitlines())
+    log.write_text("\n".join(json.dumps(r, sort_keys=True, separators=(",", ":")) for r in rows))
+    assert audited(log).headline == before.headline and before.verified_share == 1
+
+
 def test_a_task_that_runs_again_loses_its_old_grade_and_the_old_cost_is_named(tmp_path):
     for cost in ("2.5", 1):
         CHEAP.run(7, lambda step, cost=cost: Attempt(cost=cost), log=(log := tmp_path / "log"))

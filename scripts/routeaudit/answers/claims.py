@@ -24,48 +24,67 @@ _SUPPOSING = re.compile(
 )
 _CONTRAST = re.compile(r"\b(?:but|however|yet|instead|nevertheless)\b", re.IGNORECASE)
 _RETRACTION = re.compile(
-    r"(?:^|[.!?,\n] ?)(?:but )?(?:actually|wait|no[,.]|sorry|correction|just kidding|on second)",
-    re.IGNORECASE,
+    r"(?:^|[.!?,\n] ?)(?:but )?(?:actually|wait|no[,.]|sorry|correction|just kidding|on second)"
+    r"|^(?:or|maybe|perhaps)\b|, or \w+\W*$|^(?:and|so) \w+\W*$|\b(?:could|may|might) also be\b"
+    r"|\b(?:that|this) is (?:false|wrong|incorrect|a myth)\b",
+    re.IGNORECASE | re.MULTILINE,
 )
 _NEGATION = re.compile(r"(?:\b(?:not|never)|n['’]t) (?:(?!(?:is|are|was|were)\b)\w+ ){0,3}[*$]*$")
 _GRAMMAR = {*"a an the is are was were it its in on at of by s has have had sure".split()}
 
 
 class Claim(NamedTuple):
-    """That something is `value`."""
+    """That `subject` is `value`."""
 
+    subject: str
     value: str
-    is_of_the_whole: bool
-    """Of the text that was to be labelled, and not of some part of it."""
+    opens: bool
     is_turn: bool
-    """In a clause that concludes, or that turns against those before it."""
-    rest: str
-    """What the reply goes on to say."""
+    """In a sentence that concludes, or that turns against what came before."""
+
+    @property
+    def is_of_the_whole(self) -> bool:
+        """Of the text that was to be labelled, and not of some part of it."""
+        return bool(_THE_WHOLE.search(self.subject))
+
+    def gives(self, expected: str) -> bool:
+        return expected in labels.spellings(self.value)
 
 
 def asserts(text: str, expected: str) -> bool:
-    return any(expected in labels.spellings(claim.value) for claim in _claims(text))
+    return any(claim.gives(expected) for claim in _claims(text))
+
+
+def opens_by_asserting(text: str, expected: str) -> bool:
+    return any(claim.gives(expected) for claim in _claims(text)[:1])
 
 
 def is_retracted(text: str, expected: str) -> bool:
+    """Or hedged: after the words comes a change of mind, or another guess."""
     return bool(_RETRACTION.search(_after(text, expected)))
 
 
-def is_contested(text: str, expected: str, is_announced: bool) -> bool:
+def is_contested(text: str, expected: str, is_announced: bool, prompt: str = "") -> bool:
     """Whether something else in the reply may be its answer. The firmer a claim, the less can."""
-    claims = _claims(text)
-    own = [claim for claim in claims if expected in labels.spellings(claim.value)]
-    is_name = any(claim.value[0].isupper() for claim in own)
-    rivals = [claim for claim in claims if claim not in own and _is_like(claim.value, is_name)]
     if is_retracted(text, expected):
         return True
+    claims = _claims(text)
+    own = [claim for claim in claims if claim.gives(expected)]
+    is_name = any(claim.value[0].isupper() for claim in own)
+    rivals = [claim for claim in claims if claim not in own and _is_like(claim.value, is_name)]
+    concludes = any(claim.is_turn for claim in own)
     if is_announced:
-        return any(rival.is_of_the_whole and rival.is_turn for rival in rivals)
-    rest = own[-1].rest if own else _after(text, expected)
-    if _CONTRAST.search(rest):
+        return any(r.is_of_the_whole and (r.is_turn or r.opens > concludes) for r in rivals)
+    if _CONTRAST.search(rest := _after(text, expected)):
         return True
-    if any(claim.is_of_the_whole for claim in own) and not is_name:
+    is_firm = any(claim.is_of_the_whole for claim in own)
+    if is_firm and not is_name:
         return any(rival.is_of_the_whole for rival in rivals)
+    is_aside = not any(c.opens or _stems(c.subject) & _stems(_question(prompt)) for c in own)
+    said = sentences(text)
+    ends_reasoning = len(said) > 2 and labels.holds(said[-1], expected)
+    if own and is_aside and not (concludes or is_firm or ends_reasoning):
+        return True
     return bool(rivals) or (not is_name and any(map(CONCLUDING.match, sentences(rest))))
 
 
@@ -83,13 +102,20 @@ def is_negated(text: str, number: str) -> bool:
 
 def completes(prompt: str, text: str, expected: str) -> bool:
     """Whether the reply opens by saying the question again, with nothing new but these words."""
-    questions = [sentence for sentence in sentences(prompt) if sentence.endswith("?")]
-    if len(questions) != 1 or labels.holds(prompt, expected):
-        return False
-    opening = (sentences(text) or [""])[0]
+    opening, asked = (sentences(text) or [""])[0], _stems(_question(prompt))
     before, found, after = f" {labels.key(opening)} ".partition(f" {expected} ")
     others = _stems(f"{before} {after}")
-    return bool(found and others) and others <= _stems(questions[0]) and opening[-1] != "?"
+    if not (found and others and others <= asked) or labels.holds(prompt, expected):
+        return False
+    rivals = [c for c in _claims(text) if c.value[0].isupper() and not c.gives(expected)]
+    answers_again = any(not rival.opens and _stems(rival.subject) & asked for rival in rivals)
+    return not (opening.endswith("?") or answers_again or is_retracted(text, expected))
+
+
+def _question(prompt: str) -> str:
+    """Where it asks just one."""
+    questions = [sentence for sentence in sentences(prompt) if sentence.endswith("?")]
+    return questions[0] if len(questions) == 1 else ""
 
 
 def _stems(text: str) -> set[str]:
@@ -97,15 +123,14 @@ def _stems(text: str) -> set[str]:
 
 
 def _claims(text: str) -> list[Claim]:
-    found, said = [], sentences(text)
-    for place, sentence in enumerate(said):
+    found = []
+    for place, sentence in enumerate(sentences(text)):
         clauses = [] if sentence.endswith("?") else _CLAUSE_END.split(sentence)
         for at, clause in enumerate(clauses):
             subject, value = labels.predication(clause)
             if value and not _SUPPOSING.search(subject):
                 is_turn = CONCLUDING.match(sentence) or _CONTRAST.search(sentence)
-                rest = "\n".join([*clauses[at + 1 :], *said[place + 1 :]])
-                found.append(Claim(value, bool(_THE_WHOLE.search(subject)), bool(is_turn), rest))
+                found.append(Claim(subject, value, not (place or at), bool(is_turn)))
     return found
 
 
@@ -113,7 +138,7 @@ def _is_like(value: str, is_name: bool) -> bool:
     """Whether it could stand in the place of a name, or else of a label."""
     words = min(labels.spellings(value), key=len).split()
     if is_name:
-        return re.sub("^(?:the|an?) ", "", value)[0].isupper() and len(words) <= 4
+        return re.sub("^(?:the|an?) ", "", value)[:1].isupper() and len(words) <= 4
     return len(words) == 1
 
 

@@ -11,7 +11,7 @@ _MONTH_FIRST = re.compile(rf"\b({_MONTH}) {_DAY}\b")
 # "In 1200 minutes" is no date, so a noun may not follow.
 _DATED = re.compile(
     rf"(?:\b(?:in|year|(?:{_MONTH})(?: \d\d?(?:st|nd|rd|th)?)?,?) \**|\b\d\d?[./]\d\d?[./]"
-    rf"|\b(?=\d{{4}}-\d\d-\d\d))({YEAR.pattern})\b\**(?![.,]\d)"
+    rf"|\b(?=\d{{4}}-\d\d-\d\d))({YEAR.pattern})\b\**(?![.,]\d|[-–]\d\d(?!-))"
     r"(?! (?!(?:AD|CE|when|after|with|and|or|at|in|on|by|as|following|during)\b)\w)",
     re.IGNORECASE,
 )

@@ -22,7 +22,7 @@ _QUANTITY = re.compile(rf"({numerals.NUMBER.pattern})(?: ([a-zA-Z]{{2,}}|[mgsl])
 # "18 eggs", "x = 18" and "18!" hold a plain number, which needs no algebra.
 _PADDED = re.compile(
     r"(?!.*(?:[\\^<>≤≥√π]|sqrt|sin\b|cos\b|log\b|pi\b|=.*\d ?[-+*] ?\d[^=]*$))"
-    r"(?:.*(?:[a-z]{2}|=|\d \d\d?\b|!$).*|[-$€£\d,.]+(?: [mgsl])?)"
+    r"(?:.*(?:[A-Za-z][a-z]|=|\d \d\d?\b|!$).*|[-$€£\d,.]+(?: [mgsl])?)"
 )
 _MATHEMATICS = re.compile(r"[\\^=<>≤≥√π∞]|\b(?:sqrt|sin|cos|tan|log|pi)\b")
 _WORDS_OR_CODE = re.compile(r"\b(?!and\b)[^\W\d]{3,}|^[a-zA-Z]+-?\d+$|^\d+([-./])\d+\1\d+$")
@@ -129,15 +129,20 @@ def _in_prose(text: str, reference: str, closing: Verdict, prompt: str) -> Verdi
     said = sentences(text)
     if not said or _WORKING.search(text) or numerals.CONCLUDING.match(said[-1]) or declines(text):
         return closing
-    if claims.completes(prompt, text, labels.key(reference)) and reference in _numbers_in(said[0]):
-        return None if claims.is_retracted(text, labels.key(reference)) else True
+    # A problem's own numbers are there to be worked on, so its first sentence may be a step.
+    is_a_fact = not any(_numbers_in(s) for s in sentences(prompt) if not s.endswith("?"))
+    opens = reference in _numbers_in(said[0]) and not _SUM.search(said[-1])
+    if is_a_fact and opens and claims.completes(prompt, text, labels.key(reference)):
+        return True
     if reference in dates.bounds(text):
         return None
     if reference in dates.dated(text):
         if re.search(rf"{reference}\W* or\b|\bor (?:\w+,? ){{0,3}}{reference}", text):
             return False
-        is_alone = dates.years(text) == {reference} or (closing and f"**{reference}**" in text)
-        return True if is_alone and not claims.is_negated(text, reference) else None
+        is_alone = dates.years(text) == dates.years(said[0]) == {reference}
+        is_chosen = is_alone or (closing and f"**{reference}**" in text)
+        is_denied = claims.is_negated(text, reference) or claims.is_retracted(text, reference)
+        return True if is_chosen and not is_denied else None
     if not closing and re.search(rf"\bfrom (?:\d+ to )?{reference}\b", text):
         return None  # Either end of a span may be what was asked for.
     first, last = numerals.results(numerals.plain(said[0])), numbers(text)
@@ -167,15 +172,16 @@ def _same_label(text: str, reference: str, prompt: str) -> Verdict:
     label = labels.stated_label(stated) if stated else labels.label_in(text) or ""
     is_read = expected in labels.spellings(label)
     is_clear = bool(stated) or labels.is_announced(text, label)
-    if stated and (is_read or claims.asserts(f"It is {stated}", expected)):
-        return None if not is_read and claims.is_contested(stated, expected, False) else True
+    if stated and (is_read or claims.opens_by_asserting(f"It is {stated}", expected)):
+        is_open = claims.is_retracted(stated, expected) or re.search(r"; \w+\W*$", stated)
+        return None if is_open else True
     if not stated and claims.completes(prompt, text, expected):
-        return None if claims.is_retracted(text, expected) else True
+        return True
     if not stated and (is_read or _is_asserted(text, expected)):
         if is_clear and not is_read:  # It gives two labels, and may have meant both.
             return False if claims.is_retracted(text, expected) else None
         is_announced = is_clear or labels.opens_with(text, expected)
-        is_open = claims.is_contested(text, expected, is_announced)
+        is_open = claims.is_contested(text, expected, is_announced, prompt)
         return None if is_open or claims.is_supposed(text, expected) else True
     given = labels.key(label)
     if given and (labels.holds(given, expected) or labels.holds(expected, given)):

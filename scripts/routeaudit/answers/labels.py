@@ -26,11 +26,12 @@ _PREDICATE = re.compile(
 )
 _LEAD_IN = re.compile(
     r"^(?:(?:most )?likely |(?:clear|definite|probab|most|large|general)ly |overall |about "
-    r"|very |quite |(?:strong|high|overwhelming|predominant)ly |the (?:city|town) of (?=[A-Z])"
+    r"|also |very |quite |(?:strong|high|overwhelming|predominant)ly "
+    r"|the (?:city|town) of (?=[A-Z])"
     r"|related to |called |known as |(?:\w+(?:ed|en) |made |built )(?:by|in|as) |[io]n )+"
 )
 _EXPLAINING = re.compile(
-    r",? (?:because|since|as|given|due to|based on|although|though|which|overall)\b"
+    r",? (?:because|since|as|given|due to|based on|although|though|which|while|whereas|overall)\b"
     r"|, (?:with|but|not|so|the|it|this|and (?:it|the|I))\b|, [a-z]+ing [a-z]"
     r"| \((?!or )| [-–—] |—|[;:] | (?:in tone|in nature|to me)\b"
 )

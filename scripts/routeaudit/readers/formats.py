@@ -196,7 +196,7 @@ FORMATS: dict[FormatName, Format] = {
         "a policy's own log",
         "policy_log",
         ("attempts",),
-        lambda path: b'{"routeaudit": ' in start_of(path)[:4096],
+        lambda path: bool(re.search(rb'[{,]\s*"routeaudit": ?"?\d', start_of(path)[:4096])),
     ),
     "litellm": Format(
         "LiteLLM's logging records",

@@ -69,7 +69,8 @@ def read_policy_log(files: list[Path]) -> Reading:
         run=(pl.col("attempt") == 0).cum_sum(),
     )
     if rows.drop_nulls("policy").is_empty():
-        raise InputError(files[0], "this log has no attempt", "Add the log that `run` wrote.")
+        remedy = "Give the log as `run` wrote it, with a JSON object on each line."
+        raise InputError(files[0], "this log has no attempt that can be read", remedy)
     start = pl.col("time").min().over("run")
     latest = rows.drop_nulls("policy").sort("time")["policy"][-1]
     own = rows.filter(policy=latest).with_columns(start=start)
@@ -126,7 +127,7 @@ def _left_out(rows: pl.DataFrame, kept: pl.DataFrame, which: str, *remedy: str) 
 
 
 def _batches(path: Path, found: _Found) -> Iterator[pl.DataFrame]:
-    decode, opening = msgspec.json.Decoder(_Line).decode, OPENING.encode()
+    decode, opening = msgspec.json.Decoder(_Line, strict=False).decode, OPENING.encode()
     rows: list[list[object]] = []
 
     def batch() -> pl.DataFrame:

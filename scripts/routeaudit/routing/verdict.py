@@ -353,9 +353,10 @@ def _quality_open(candidates: Candidates) -> Verdict | None:
 
 def _how_to_fill_gaps(candidates: Candidates) -> str:
     if ungraded := candidates.backtests.evidence.summary.ungraded:
+        replies = count(ungraded, "reply", "replies")
         return (
-            f"Fill the gaps in these tasks first: the grader left {count(ungraded, 'reply', 'replies')} "
-            "without a grade. Another grader, such as a judge under collect.grader, needs no new replies."
+            f"Fill the gaps in these tasks first: the grader left {replies} without a grade. "
+            "Another grader, such as a judge under collect.grader, needs no new replies."
         )
     return "Fill the gaps in these tasks first."
 
