@@ -173,8 +173,8 @@ def _same_label(text: str, reference: str, prompt: str) -> Verdict:
     is_read = expected in labels.spellings(label)
     is_clear = bool(stated) or labels.is_announced(text, label)
     if stated and (is_read or claims.opens_by_asserting(f"It is {stated}", expected)):
-        is_open = claims.is_retracted(stated, expected) or re.search(r"; \w+\W*$", stated)
-        return None if is_open else True
+        is_hedged = claims.is_retracted(stated, expected) or re.search(r"; \w+\W*$", stated)
+        return None if is_hedged else True
     if not stated and claims.completes(prompt, text, expected):
         return True
     if not stated and (is_read or _is_asserted(text, expected)):
