@@ -1,5 +1,6 @@
 """What a policy may know of tasks before it buys anything: one in production, many in a test."""
 
+import hashlib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from routeaudit.arrays import Floats, Ints
+from routeaudit.errors import InputError
 from routeaudit.policy.batches import in_batches
 from routeaudit.policy.text import embed
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 OF_THE_TASK = ("text", "segment", "difficulty")
+DIGITS = 10
 Strings = NDArray[np.object_]
 T = TypeVar("T")
 
@@ -69,6 +72,16 @@ class Tasks:
         if key not in self._computed:
             self._computed[key] = compute()
         return self._computed[key]  # type: ignore[no-any-return]
+
+
+def id_of(task: object) -> str:
+    if not (name := as_read(task)):
+        raise InputError("task", f"its id is {task!r}", "Give each task an id of its own.")
+    return name
+
+
+def fingerprint(task: str) -> str:
+    return hashlib.sha256(str(task).encode()).hexdigest()[:DIGITS]
 
 
 def as_read(value: object) -> str | None:
