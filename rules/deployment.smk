@@ -49,6 +49,7 @@ rule import_attempts:
             outcomes=AUDIT.outcomes,
             date_order=AUDIT.date_order,
             registry=study.known_models.for_analysis(),
+            prices=study.prices,
         ),
     shell:
         RUN_JOB

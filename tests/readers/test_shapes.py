@@ -373,3 +373,17 @@ def test_an_odd_file_is_refused_in_words(name, text, cause):
     Path(name).write_text(text)
     with pytest.raises(InputError, match=cause):
         audit(name)
+
+
+def test_a_log_with_tokens_and_no_bills_is_priced_and_says_so():
+    models = ["gpt-4o-mini", "mine", "unheard-of"]
+    rows = [f"2026-01-01,{task},{model},1000000,100000" for task, model in enumerate(models)]
+    Path("log.csv").write_text("\n".join(["time,task,model,input_tokens,output_tokens", *rows]))
+    registry = Registry(models={"mine": {"price": {"input": 1, "output": 10}}})
+
+    attempts, summary = read_attempts([Source(path="log.csv")], [], None, registry, [], Path("p"))
+
+    assert attempts["cost"].to_list() == [pytest.approx(0.15 + 0.06), 2, None]
+    assert "No price is known for unheard-of" in summary.warnings[0]
+    assert "estimates" in summary.warnings[1]
+    assert json.loads(Path("p").read_text())["gpt-4o-mini"]["input"] == 0.15

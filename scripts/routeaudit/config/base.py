@@ -11,6 +11,7 @@ from pydantic_core import PydanticCustomError
 from routeaudit.errors import InputError, suggest
 from routeaudit.files import read_text
 
+Loader = type[yaml.SafeLoader] | type[yaml.CSafeLoader]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -21,6 +22,7 @@ class Settings(BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
     max_mebibytes: ClassVar[int] = 1
+    loader: ClassVar[Loader] = yaml.CSafeLoader
 
     @model_validator(mode="before")
     @classmethod
@@ -33,7 +35,7 @@ class Settings(BaseModel):
 
     @classmethod
     def load(cls, path: Path, overrides: Mapping[str, Any] | None = None) -> Self:
-        document, tree = read_yaml(path, cls.max_mebibytes)
+        document, tree = read_yaml(path, cls.max_mebibytes, cls.loader)
         for key in [key for key in cls.model_fields if document.get(key, ...) is None]:
             # A bare `stamp:` turns that stage on. Any other blank key is as good as absent.
             if cls.model_fields[key].default is None:
@@ -59,19 +61,21 @@ def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, A
     return result
 
 
-def read_yaml(path: Path, max_mebibytes: int = 1) -> tuple[dict[str, Any], yaml.Node]:
+def read_yaml(
+    path: Path, max_mebibytes: int = 1, loader: Loader = yaml.CSafeLoader
+) -> tuple[dict[str, Any], yaml.Node]:
     """The settings in a file, and its syntax tree, which knows the lines."""
     if path.is_file() and path.stat().st_size > max_mebibytes * 2**20:
         problem = f"a file of this kind is limited to {max_mebibytes} MiB"
         raise InputError(path, problem, "Check that it is the right file.")
     text = read_text(path)
     try:
-        tree, document = yaml.compose(text, yaml.CSafeLoader), yaml.load(text, yaml.CSafeLoader)
+        tree, document = yaml.compose(text, loader), yaml.load(text, loader)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else path
         problem = f"this is not valid YAML ({getattr(error, 'problem', error)})"
-        raise InputError(where, problem, "Indent with spaces, and quote odd names.") from None
+        raise InputError(where, problem, "Indent with spaces, and quote odd text.") from None
     if tree is None or not isinstance(document, dict):
         raise InputError(path, "there are no settings here", "Write `key: value` lines.")
     _refuse_repeats(tree, path, set())

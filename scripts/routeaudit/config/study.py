@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import yaml
 from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from routeaudit.config.base import Settings
@@ -25,6 +26,9 @@ Part = Literal["routing", "escalation", "deliberation", "deployment"]
 
 
 class Study(Settings):
+    # Snakemake reads the file too, with this loader, which refuses more than the faster one.
+    loader = yaml.SafeLoader
+
     study: str = Field(max_length=100, coerce_numbers_to_str=True)
     """Names `results/<study>/` and `figures/<study>/`. Default: the study file's name."""
     credit: str = ""

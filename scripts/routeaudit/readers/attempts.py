@@ -1,6 +1,7 @@
 """A running router's logs in, one checked table of attempts out."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from routeaudit.errors import InputError
 from routeaudit.readers import tables
 from routeaudit.readers.fetch import fetch
 from routeaudit.readers.formats import files_of, format_of, reader_of, require
+from routeaudit.readers.listed_prices import with_listed_prices
 from routeaudit.readers.policy_log import as_logged, read_policy_log
 from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.readers.table import read_table
@@ -24,7 +26,7 @@ from routeaudit.tables.attempts import (
     conform,
     in_order,
 )
-from routeaudit.tables.bills import billed, never_billed, with_estimates
+from routeaudit.tables.bills import ESTIMATED, billed, never_billed, with_estimates
 from routeaudit.tables.columns import origin, refuse, refuse_repeats
 from routeaudit.tables.idle import never_ran
 from routeaudit.tables.outcomes import QUALITY
@@ -37,7 +39,9 @@ def read_attempts(
     date_order: DateOrder | None,
     registry: Registry,
     made: Sequence[pl.DataFrame] = (),
+    prices: Path | None = None,
 ) -> tuple[pl.DataFrame, LogSummary]:
+    """`prices` is the file that keeps any list prices that are looked up."""
     places = [source.location.resolve() for source in sources]
     for place in (place for index, place in enumerate(places) if place in places[:index]):
         raise InputError(place, "this log is listed twice", "Keep one of them.")
@@ -55,6 +59,12 @@ def read_attempts(
     warnings = [warning for part in parts for warning in part.warnings]
     attempts = pl.concat(map(conform, [*(part.table for part in parts), *made]))
     check(attempts)
+    choices = [*dict.fromkeys(choice for part in parts for choice in part.choices)]
+    if not attempts["cost"].count():  # Estimates are never set against bills.
+        priced = with_listed_prices(attempts, registry, prices)
+        registry, choices = priced.registry, choices + priced.choices
+        attempts = with_estimates(attempts, registry).with_columns(cost="estimated_cost")
+        warnings += priced.warnings + [ESTIMATED] * bool(attempts["cost"].count())
     attempts = in_order(_with_cache_saving(attempts, registry))
     if outcomes:
         grades = read_table(outcomes, VERIFIED)
@@ -75,7 +85,7 @@ def read_attempts(
         simulated=attempts["simulated"].any(),
         warnings=warnings,
         policy=parts[-1].policy if parts else None,
-        choices=[*dict.fromkeys(choice for part in parts for choice in part.choices)],
+        choices=choices,
         never_billed=never_billed(attempts.filter(METERED), registry),
     )
     return attempts.drop("file", "row", "simulated"), summary

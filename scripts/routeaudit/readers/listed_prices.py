@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
+from filelock import FileLock
 
 from routeaudit.config.registry import Model, Price, Registry
-from routeaudit.files import plain, read_json, write_json
+from routeaudit.files import Json, plain, read_json, write_json
 from routeaudit.tables.bills import is_free
 from routeaudit.words import listing
 
@@ -27,14 +28,7 @@ def with_listed_prices(cells: pl.DataFrame, registry: Registry, record: Path | N
     if not unbilled:
         return Priced(registry, [], [])
     unpriced = [name for name in counted["model"].unique().sort() if not registry.price(name)]
-    kept = read_json(record) if record and record.exists() else {}
-    if new := [name for name in unpriced if name not in kept]:
-        from routeaudit.readers.price_table import price_by_name  # Slow to import.
-
-        kept |= {name: plain(price_by_name(name)) for name in new}
-        if record:
-            record.parent.mkdir(parents=True, exist_ok=True)
-            write_json(record, kept)
+    kept = _on_record(unpriced, record) if record else _looked_up(unpriced)
     prices = {name: Price(**kept[name]) for name in unpriced if kept[name]}
     warnings, choices = [], []
     if unknown := sorted(unbilled.intersection(unpriced) - prices.keys()):
@@ -52,3 +46,20 @@ def with_listed_prices(cells: pl.DataFrame, registry: Registry, record: Path | N
     return Priced(
         registry.model_copy(update={"models": registry.models | models}), warnings, choices
     )
+
+
+def _on_record(models: list[str], record: Path) -> Json:
+    if not models:
+        return {}
+    record.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(record.with_name(".lock")):  # Outcomes and a log are read side by side.
+        kept: Json = read_json(record) if record.exists() else {}
+        if new := [name for name in models if name not in kept]:
+            write_json(record, kept := kept | _looked_up(new))
+    return kept
+
+
+def _looked_up(models: list[str]) -> Json:
+    from routeaudit.readers.price_table import price_by_name  # Slow to import.
+
+    return {name: plain(price_by_name(name)) for name in models}

@@ -1,6 +1,7 @@
 """The format `table`: a file or a folder of them, as each kind of evidence."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -34,6 +35,10 @@ def _attempts(source: Source, wanted: Wanted) -> Reading:
     if skipped := table.drop_rows_without("model"):
         told = f"Skipped, as no call to a model: {count(skipped, 'row')} of {table.path}."
         table.warnings.append(told)
+    if {"input_tokens", "output_tokens"} <= table.found.keys():  # Those can be priced.
+        table.columns = [
+            replace(c, required=c.required and c.name != "cost") for c in table.columns
+        ]
     if "alias" not in table.found:  # In another's log, a `status` may be the grade.
         table.found.pop("status", None)
     rows = with_whole_amounts(under_one_name(table.typed(model=source.model), "task"), table.found)

@@ -98,10 +98,8 @@ def _known_first(cost: float | None) -> float:
 def _cache(metrics: DeploymentResult) -> str:
     saving, unknown = metrics.cache.saving, metrics.cache.attempts_unknown
     if saving is None:
-        return (
-            "What caching saved can't be known. It needs a `cache_saving` column, or "
-            "`cached_tokens` and the registry's cache prices."
-        )
+        needs = " It needs a `cache_saving` column, or `cached_tokens` and the cache's prices."
+        return "What caching saved can't be known from this log." + needs * (not metrics.policy)
     rest = f" The saving on {count(unknown, 'attempt')} is unknown." if unknown else ""
     return f"Caching saved {dollars(saving)}.{rest}"
 
@@ -130,7 +128,9 @@ def _models(metrics: DeploymentResult) -> Table:
         for model in sorted(metrics.models, key=lambda model: _known_first(model.cost_per_attempt))
     ]
     header = ["Model", "Attempts", "Share", "Spend", "Per attempt", "Passed, of verified"]
-    return Table(header, rows, "Models meet different tasks, so these passes don't rank them.")
+    note = "Models meet different tasks, so these passes don't rank them."
+    note += " Only the answers that the policy kept have a grade." * bool(metrics.policy)
+    return Table(header, rows, note)
 
 
 def _drift(metrics: DeploymentResult) -> Table:

@@ -11,13 +11,13 @@ from routeaudit.routing.latency import too_slow
 from routeaudit.routing.pool import MIN_AUDIT, Pool
 from routeaudit.routing.strategies import TUNED
 from routeaudit.stats.paired import Sides, ratio_of_totals
-from routeaudit.tables.bills import doubts
+from routeaudit.tables.bills import ESTIMATED, doubts
 from routeaudit.words import count, dollars, listing, percent
 
 FEW_TASKS = 200
 _CHOOSE = "Correct them, or choose routing.cost: billed or estimated."
 _COST_BASES = {
-    "estimated": "Costs are estimates from token counts and list prices, not bills.",
+    "estimated": ESTIMATED,
     "list_price": "There are no costs or token counts, so an attempt is charged its model's list "
     "price, in units of one attempt by the priciest. Models differ widely in the tokens that "
     "they take, so nothing can pass on that.",

@@ -11,6 +11,7 @@ from routeaudit.words import count, listing, percent
 # which leaves room for a batch discount, or over this multiple of their list price.
 UNDERBILLED, OVERBILLED = 0.4, 3
 USUAL_CACHE_PRICE = 0.1
+ESTIMATED = "Costs are estimates from token counts and list prices, not bills."
 _COST, _LISTED = pl.col("cost"), pl.col("estimated_cost")
 
 

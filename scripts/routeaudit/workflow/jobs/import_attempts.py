@@ -17,10 +17,11 @@ def import_attempts(
     outcomes: list[Source],
     date_order: DateOrder | None,
     registry: Registry,
+    prices: Path,
     table: Path,
     summary: Path,
 ) -> None:
     simulated = [*map(pl.read_parquet, made)]
-    attempts, about = read_attempts(sources, outcomes, date_order, registry, simulated)
+    attempts, about = read_attempts(sources, outcomes, date_order, registry, simulated, prices)
     attempts.write_parquet(table)
     write_json(summary, about)
