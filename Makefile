@@ -27,9 +27,10 @@ lint: .venv/.dev
 	$(BIN)/snakemake --lint --software-deployment-method conda
 	$(BIN)/snakemake --lint --software-deployment-method conda --configfile config/toy.yaml
 
-# The dev pins come first and constrain the others, so that all three agree.
+# The dev pins come first and constrain the others, so that all three agree. They leave out the
+# SLURM plug-in, which adds a quarter to every start of Snakemake.
 lock: $(BIN)/uv
-	$(COMPILE) pyproject.toml --all-extras --group dev -o envs/dev.txt
+	$(COMPILE) pyproject.toml --extra live --group dev -o envs/dev.txt
 	$(COMPILE) pyproject.toml --extra live -c envs/dev.txt -o envs/live.txt
 	$(COMPILE) pyproject.toml -c envs/dev.txt -o envs/analysis.txt
 	$(COMPILE) --group proxy -o envs/proxy.txt

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Starts a one-node SLURM in a network namespace of its own, and runs checks.py on it.
-# Needs root, the dev environment on PATH, and Debian's slurmctld, slurmd, slurm-client, munge,
-# iproute2 and bubblewrap. Arguments go to pytest.
+# Needs root, the dev environment with the `slurm` extra on PATH, and Debian's slurmctld, slurmd,
+# slurm-client, munge, iproute2 and bubblewrap. Arguments go to pytest.
 set -euo pipefail
 [[ ${CLUSTER:-} ]] || CLUSTER=$(mktemp -d) exec unshare --net "$0" "$@"
 

@@ -29,6 +29,7 @@ ROUTER = """
 import json, sys, time, litellm, litellm.cost_calculator
 from litellm.integrations.custom_logger import CustomLogger
 
+pytestmark = pytest.mark.xdist_group("logs")
 records = []
 class Keep(CustomLogger):
     def log_success_event(self, kwargs, *args, **more):

@@ -10,6 +10,7 @@ from routeaudit.policy import Attempt, load_policy
 from routeaudit.routing.backtest import backtest
 from routeaudit.routing.strategies import TUNED
 
+pytestmark = pytest.mark.xdist_group("without-a-check")
 TASKS, COSTS = 1200, [1, 1.2, 1.4, 20]
 
 

@@ -19,7 +19,7 @@ from routeaudit.tables.toy import toys
 from routeaudit.workflow.jobs.export_steps import export_steps
 from routeaudit.workflow.jobs.stamp import check_replay, stamp_challenge
 
-pytestmark = pytest.mark.sandboxed
+pytestmark = [pytest.mark.sandboxed, pytest.mark.xdist_group("stamps")]
 
 STEPS = "results/toy/stamps/steps.parquet"
 

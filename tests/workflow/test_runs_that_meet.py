@@ -99,3 +99,9 @@ def test_a_folder_that_takes_no_results_is_named(tmp_path, mount, message):
     command = [*inside, Path(sys.executable).with_name("routeaudit"), "run", table, "routing"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 2 and message in done.stderr and "Traceback" not in done.stderr
+
+
+def test_yaml_that_only_snakemake_would_refuse_is_refused_with_its_line(tmp_path):
+    (file := tmp_path / "s.yaml").write_text("outcomes: o.csv\nrouting: {control_model: who?}")
+    with pytest.raises(InputError, match="line 2: this is not valid YAML"):
+        Study.load(file)

@@ -15,6 +15,7 @@ from filelock import FileLock
 from matrices import CHECKOUT, cells_of
 from routeaudit.config.schema import write_schemas
 
+pytestmark = pytest.mark.xdist_group("workflow")
 BIN = Path(sys.executable).parent
 STUDY = "outcomes: data/my runs.csv\nregistry: models.yaml\nrouting:\n  resamples: 300\n"
 MODELS = ["<script>alert(1)</script>", "=1+1", "../a$b$c"]

@@ -87,7 +87,8 @@ def claim_results(study: Study, file: Path) -> None:
         problem = f"{study.results} has the results of {owner}, which this would overwrite"
         remedy = f"Add a name of its own as `study:`, or `study: {study.study}` to overwrite them."
         raise InputError(file, problem, remedy)
-    record.write_text(str(file), encoding="utf-8")
+    if owner != file or not record.exists():
+        record.write_text(str(file), encoding="utf-8")
 
 
 def confine_cluster_job(workflow: Any) -> None:
