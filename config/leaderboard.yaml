@@ -13,7 +13,7 @@ tasks:
   sha256: a45b1fe4e2f0c8390b2b2938ac83e92ed5979000856808f3679c07812e9e6dcd
   path: downloads/swebench-verified.parquet
 routing:
-  embedder: Xenova/all-MiniLM-L6-v2
+  embedder: minilm
 models:
   - deepseek-v3.2-reasoner
   - gpt-5-mini
