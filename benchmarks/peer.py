@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import stats
 from speed import BIN, timed
+from threadpoolctl import threadpool_limits
 
 import routeaudit
 from routeaudit.config.registry import Registry
@@ -49,10 +50,14 @@ def main() -> None:
     files = {"outcomes": "outcomes.parquet", "summary": "outcomes.json", "tasks": "tasks.parquet"}
     paths = {name: TABLES / file for name, file in (files | {"vectors": "vectors.npz"}).items()}
     tables = RoutingTables(registry=Registry(), settings=Routing(), seed=0, **paths)
-    start = time.perf_counter()
-    rows = study_routing(evidence := tables.evidence("")).result.strategies
-    ours = time.perf_counter() - start
-    print(f"scoring alone, {len(rows)} strategies, the search included: {ours:.2f} s")
+    evidence = tables.evidence("")
+    threadpool_limits(1)  # As in a job.
+    # The second time, the learners have their fits, as the loop has its ladders.
+    for work in ("fitting and scoring", "scoring alone"):
+        start = time.perf_counter()
+        rows = study_routing(evidence).result.strategies
+        ours = time.perf_counter() - start
+        print(f"{work}, {len(rows)} strategies: {ours:.2f} s")
 
     cells, audit = evidence.cells, routeaudit.audit
     start = time.perf_counter()

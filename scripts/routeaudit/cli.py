@@ -1,12 +1,13 @@
 """The `routeaudit` command. It imports a subcommand only to run it, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
 
 from routeaudit.errors import InputError, of_the_disk
-from routeaudit.startup import collect_garbage_seldom
 
 COMMANDS = {
     "run": "build a study and print its verdict",
@@ -21,7 +22,9 @@ COMMANDS = {
 
 
 def main() -> int:
-    collect_garbage_seldom()
+    # Most of a short run is imports, among which there is no garbage to find, nor at its end.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     parser = argparse.ArgumentParser(
         prog="routeaudit", description="Find out whether routing LLM work pays."
     )

@@ -4,28 +4,37 @@ Any typed function can be a job. Its annotations turn the JSON arguments back in
 settings. A job that fails says why in its log, whose last message starts with `error: `.
 """
 
+import gc
 import json
 import logging
 import sys
+from collections.abc import Callable
 from pkgutil import resolve_name
 
 from pydantic import validate_call
 
 from routeaudit.errors import InputError, of_the_disk
-from routeaudit.startup import collect_garbage_seldom
 
 ERROR_PREFIX = "error: "
 log = logging.getLogger("routeaudit")
 
 
+def _load(function: str) -> Callable[..., object]:
+    """Most jobs are short, and collecting garbage among their imports would add a fifth."""
+    gc.disable()
+    loaded: Callable[..., object] = validate_call(resolve_name(function))
+    gc.freeze()
+    gc.enable()
+    return loaded
+
+
 def main(function: str, arguments: str, log_file: str) -> int:
-    collect_garbage_seldom()
     logging.basicConfig(filename=log_file, filemode="w", format="%(message)s", encoding="utf-8")
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # On a full disk, which the launcher names.
     log.setLevel(logging.INFO)
     try:
-        validate_call(resolve_name(function))(**json.loads(arguments))
+        _load(function)(**json.loads(arguments))
     except InputError as error:
         log.error("%s%s", ERROR_PREFIX, error)
         return error.exit_code
