@@ -6,7 +6,7 @@ import pytest
 from routeaudit.config.deliberation import Deliberation
 from routeaudit.config.study import Study
 from routeaudit.files import plain
-from routeaudit.results.deliberation import DeliberationMetrics
+from routeaudit.results.deliberation import DeliberationResult
 from routeaudit.results.storage import read_as
 from routeaudit.workflow.jobs.compare_answers import compare_answers
 from routeaudit.workflow.jobs.deliberation import audit_traces
@@ -39,7 +39,7 @@ def audited(tmp_path):
             settings=Deliberation(**{"resamples": 200} | settings),
             seed=seed,
         )
-        run.folder, run.result = folder, read_as(folder / "metrics", DeliberationMetrics)
+        run.folder, run.result = folder, read_as(folder / "metrics", DeliberationResult)
         stored = json.loads((folder / "metrics").read_text())
         assert plain(run.result) == stored
         return stored

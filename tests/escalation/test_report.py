@@ -8,7 +8,7 @@ from routeaudit.config.registry import Registry
 from routeaudit.escalation.notes import warnings
 from routeaudit.files import plain, read_json, write_json
 from routeaudit.report.escalation import section
-from routeaudit.results.escalation import EscalationMetrics
+from routeaudit.results.escalation import EscalationResult
 from routeaudit.results.outcomes import OutcomeSummary
 from routeaudit.results.storage import Pending, read_result
 from routeaudit.tables.steps import conform
@@ -58,7 +58,7 @@ def scored(folder, table):
     score_escalation(
         steps, summary, folder / "tasks", QUICK, Registry(), None, 0, *outputs, *outcomes
     )
-    return read_result(outputs[1], EscalationMetrics)
+    return read_result(outputs[1], EscalationResult)
 
 
 @pytest.mark.parametrize("case", DEGENERATE)

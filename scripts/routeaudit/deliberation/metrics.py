@@ -14,7 +14,7 @@ from routeaudit.deliberation.setting import audit_setting
 from routeaudit.deliberation.verdicts import overall
 from routeaudit.errors import InputError, suggest
 from routeaudit.results.deliberation import (
-    DeliberationMetrics,
+    DeliberationResult,
     Setting,
 )
 from routeaudit.results.storage import Pending
@@ -31,7 +31,7 @@ def audit(
     remarks: list[str],
     settings: Deliberation,
     seed: int,
-) -> DeliberationMetrics | Pending:
+) -> DeliberationResult | Pending:
     """`verdicts` settle undecided pairs, and `remarks` are warnings that came with the traces."""
     polls, skipped = _audited_arm(answers.polls.with_columns(unit=_UNIT), settings.arm)
     polls = as_shares(polls, settings.confidence_scale)
@@ -67,7 +67,7 @@ def audit(
         return Pending(headline=headline, simulated=False)
     overall_verdicts = overall(audited) if audited else {}
     headline = " ".join(verdict.summary for verdict in overall_verdicts.values())
-    return DeliberationMetrics(
+    return DeliberationResult(
         headline=headline or "No verdict on confidence: no trace has a poll.",
         simulated=bool(traces["simulated"].any()),
         verdicts=overall_verdicts,

@@ -21,7 +21,7 @@ from routeaudit.escalation.successors import UNPRICED, Billing, Successors
 from routeaudit.escalation.timelines import timelines
 from routeaudit.results.escalation import (
     DetectorResult,
-    EscalationMetrics,
+    EscalationResult,
     Handover,
     LearnedModel,
     NullBand,
@@ -41,7 +41,7 @@ def measure(
     settings: Escalation,
     seed: int,
     billing: Billing = UNPRICED,
-) -> EscalationMetrics | Pending:
+) -> EscalationResult | Pending:
     """`groups` has tasks' groups, and `cells` the outcomes of models that could take one over."""
     steps = signals(table).collect(engine="streaming")
     if steps.is_empty():
@@ -77,7 +77,7 @@ def measure(
     warnings += notes.warnings(runs)
     if successors and any(isinstance(handover, Handover) for handover in policy):
         warnings += successors.warnings(runs.table)
-    return EscalationMetrics(
+    return EscalationResult(
         headline=decided.sentence,
         verdict=decided,
         runs=len(runs),

@@ -83,7 +83,7 @@ def start_of(path: Path) -> bytes:
 
 def _json_with(*keys: str, opening: str = "{") -> Callable[[Path], bool]:
     """JSON that has all of these keys early on. Each is a pattern."""
-    patterns = [re.compile(rf'(?<!\\)"(?:{key})"\s*:'.encode()) for key in keys]
+    patterns = [re.compile(rf'"(?<!\\")(?:{key})"\s*:'.encode()) for key in keys]
 
     def claims(path: Path) -> bool:
         start = start_of(path)
@@ -136,9 +136,13 @@ def _is_lm_eval(path: Path) -> bool:
     return (is_samples if suffix_of(path) == ".jsonl" else is_results)(path)
 
 
+def lm_eval_time(path: Path) -> str:
+    return (found["time"] or "") if (found := LM_EVAL_NAME.fullmatch(path.name)) else ""
+
+
 def _beside_lm_eval(path: Path) -> list[Path]:
     """A file of results' samples, or a file of samples' results."""
-    time = (found := LM_EVAL_NAME.fullmatch(path.name)) and found["time"]
+    time = lm_eval_time(path)
     of_the_run = path.parent.glob(f"*_{time}.json*") if time and path.is_file() else []
     return sorted(file for file in of_the_run if suffix_of(file) != suffix_of(path))
 
@@ -287,8 +291,11 @@ def kinds_to_study(source: Source) -> tuple[Kind, ...]:
 
 def files_beside(source: Source) -> list[Path]:
     """Those that are read with it, and so must be tracked and archived with it."""
-    name = None if source.url or not source.location.exists() else format_of(source)
-    return FORMATS[name].beside(source.location) if name else []
+    path = source.location
+    # Only a tool's own files have partners, and a study may name thousands of others.
+    may_have = path.is_dir() or path.name.startswith("result") or lm_eval_time(path)
+    name = format_of(source) if may_have and path.exists() and not source.url else None
+    return FORMATS[name].beside(path) if name else []
 
 
 def require(source: Source, kind: Kind) -> FormatName:

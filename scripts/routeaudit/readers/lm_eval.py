@@ -20,7 +20,7 @@ from routeaudit.errors import InputError
 from routeaudit.files import Json, digest
 from routeaudit.readers.eval_outcomes import outcomes_of
 from routeaudit.readers.eval_run import Run, Sample, chat_in
-from routeaudit.readers.formats import FORMATS, LM_EVAL_NAME, files_of, suffix_of
+from routeaudit.readers.formats import FORMATS, LM_EVAL_NAME, files_of, lm_eval_time, suffix_of
 from routeaudit.readers.json_stream import lines, members, typed
 from routeaudit.readers.reading import Reading, Wanted
 from routeaudit.words import listing
@@ -60,8 +60,8 @@ class _Row(Struct):
 def outcomes(source: Source, wanted: Wanted) -> Reading:
     path = source.location
     files = files_of("lm-eval", path) + FORMATS["lm-eval"].beside(path)
-    results = {(file.parent, _time(file)): file for file in files if not _is_samples(file)}
-    samples = {file: (file.parent, _time(file)) for file in files if _is_samples(file)}
+    results = {(file.parent, lm_eval_time(file)): file for file in files if not _is_samples(file)}
+    samples = {file: (file.parent, lm_eval_time(file)) for file in files if _is_samples(file)}
     if not samples:
         remedy = "Run the harness with --log_samples, and keep its samples_*.jsonl beside this."
         raise InputError(path, "there are totals here, but no samples", remedy)
@@ -75,17 +75,13 @@ def outcomes(source: Source, wanted: Wanted) -> Reading:
         warnings.append(f"Left out, as run without --log_samples: {listing(bare, 3)}.")
     runs = [
         _run(file, about.get(samples[file]), source, warnings)
-        for file in sorted(samples, key=_time)
+        for file in sorted(samples, key=lm_eval_time)
     ]
     return outcomes_of(runs, source, warnings)
 
 
 def _is_samples(path: Path) -> bool:
     return suffix_of(path) == ".jsonl"
-
-
-def _time(path: Path) -> str:
-    return (found["time"] or "") if (found := LM_EVAL_NAME.fullmatch(path.name)) else ""
 
 
 def _run(path: Path, about: _Results | None, source: Source, warnings: list[str]) -> Run:

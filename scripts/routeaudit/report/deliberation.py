@@ -3,7 +3,7 @@
 from routeaudit.report import deliberation_tables as tables
 from routeaudit.report.deliberation_card import card_tables, worked_table
 from routeaudit.report.section import Answer, Section, Topic
-from routeaudit.results.deliberation import DeliberationMetrics, Experiment, Question, SettingAudit
+from routeaudit.results.deliberation import DeliberationResult, Experiment, Question, SettingAudit
 from routeaudit.words import count, listing, percent
 
 _QUESTIONS: dict[Question, str] = {
@@ -39,7 +39,7 @@ _OPEN = {
 }
 
 
-def section(metrics: DeliberationMetrics) -> Section:
+def section(metrics: DeliberationResult) -> Section:
     settings = metrics.settings
     experiments = [
         Topic(
@@ -92,7 +92,7 @@ def section(metrics: DeliberationMetrics) -> Section:
     return Section("Deliberation", _answers(metrics), topics)
 
 
-def _answers(metrics: DeliberationMetrics) -> list[Answer]:
+def _answers(metrics: DeliberationResult) -> list[Answer]:
     answers: list[Answer] = []
     settings = metrics.settings
     for key, question in _QUESTIONS.items():
@@ -109,7 +109,7 @@ def _answers(metrics: DeliberationMetrics) -> list[Answer]:
     return answers
 
 
-def _next_step(question: Question, metrics: DeliberationMetrics) -> str:
+def _next_step(question: Question, metrics: DeliberationResult) -> str:
     statuses = {setting.verdicts[question].status for setting in metrics.settings}
     status = metrics.verdicts[question].status
     if status == "MIXED" and "PASS" not in statuses:

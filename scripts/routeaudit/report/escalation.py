@@ -4,7 +4,7 @@ from routeaudit.report import escalation_tables as tables
 from routeaudit.report.section import Answer, Section, Topic
 from routeaudit.results.escalation import (
     Controls,
-    EscalationMetrics,
+    EscalationResult,
     Handover,
     LearnedModel,
     Status,
@@ -31,7 +31,7 @@ _NO_OUTCOMES = (
 )
 
 
-def section(metrics: EscalationMetrics) -> Section:
+def section(metrics: EscalationResult) -> Section:
     topics = [
         Topic(
             SAVES,
@@ -59,7 +59,7 @@ def section(metrics: EscalationMetrics) -> Section:
     return Section("Escalation", _answers(metrics), topics)
 
 
-def _answers(metrics: EscalationMetrics) -> list[Answer]:
+def _answers(metrics: EscalationResult) -> list[Answer]:
     verdict = metrics.verdict
     is_ok = verdict.status == "OK"
     tells = Answer(

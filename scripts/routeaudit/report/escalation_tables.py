@@ -6,7 +6,7 @@ from routeaudit.report.section import Table
 from routeaudit.results.escalation import (
     AlarmMetrics,
     DetectorResult,
-    EscalationMetrics,
+    EscalationResult,
     Handover,
     LearnedModel,
     NullTest,
@@ -48,7 +48,7 @@ def _thresholds(row: ScoredDetector, is_negated: bool) -> str:
     )
 
 
-def detectors(metrics: EscalationMetrics) -> Table:
+def detectors(metrics: EscalationResult) -> Table:
     def cells(row: DetectorResult) -> list[str]:
         is_negated = metrics.settings.detectors.get(row.detector) == "low"
         above = _thresholds(row, is_negated) if isinstance(row, ScoredDetector) else "n/a"
@@ -77,7 +77,7 @@ def detectors(metrics: EscalationMetrics) -> Table:
     )
 
 
-def rules(metrics: EscalationMetrics) -> Table:
+def rules(metrics: EscalationResult) -> Table:
     rows = [
         [
             f"{detector_label(row.detector)}, with an alarm at {row.rule.alarm_at}",
@@ -89,7 +89,7 @@ def rules(metrics: EscalationMetrics) -> Table:
     return Table(["Untuned rule", *_ALARM_HEADER], rows)
 
 
-def evidence(metrics: EscalationMetrics) -> Table:
+def evidence(metrics: EscalationResult) -> Table:
     def cells(row: ScoredDetector, null: NullTest) -> list[str]:
         areas = [row.auroc.show(_area), row.auprc.show(_area)]
         test = [_area(null.auroc_to_beat), f"{null.p_value:.3f}"]
@@ -122,7 +122,7 @@ def evidence(metrics: EscalationMetrics) -> Table:
     )
 
 
-def by_model(metrics: EscalationMetrics) -> Table:
+def by_model(metrics: EscalationResult) -> Table:
     rows = [row for row in metrics.scored if row.null]
     models = sorted({model for row in rows for model in row.by_model})
 

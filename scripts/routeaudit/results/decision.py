@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from routeaudit.results.backtested import Backtested
 from routeaudit.results.verdict import Status
 
-WORST_FIRST: list[Status] = ["FAIL", "UNTESTED", "UNDECIDED", "PASS"]
-
 
 @dataclass(frozen=True, kw_only=True)
 class GatedPolicy:

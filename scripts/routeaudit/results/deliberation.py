@@ -275,7 +275,7 @@ class Cards:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DeliberationMetrics:
+class DeliberationResult:
     headline: str
     simulated: bool
     verdicts: dict[Question, OverallVerdict]

@@ -222,7 +222,7 @@ class LearnedModel:
 
 
 @dataclass(frozen=True, kw_only=True)
-class EscalationMetrics:
+class EscalationResult:
     headline: str
     verdict: Verdict
     runs: int

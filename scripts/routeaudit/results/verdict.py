@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Status = Literal["PASS", "FAIL", "UNDECIDED", "UNTESTED"]
+WORST_FIRST: list[Status] = ["FAIL", "UNTESTED", "UNDECIDED", "PASS"]
 
 
 def margin_words(margin: float) -> str:

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from routeaudit.results.backtested import Backtested
-from routeaudit.results.decision import WORST_FIRST, Decision, GatedPolicy
+from routeaudit.results.decision import Decision, GatedPolicy
 from routeaudit.results.estimate import Estimate
 from routeaudit.results.recommendation import Recommendation
 from routeaudit.results.routing import FRONTIER, SAVED, StrategyRow, UnscoredRow
+from routeaudit.results.verdict import WORST_FIRST
 from routeaudit.routing.backtest import Backtests
 from routeaudit.routing.evidence import Evidence
 from routeaudit.routing.recommendation import recommend

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from routeaudit.results.verdict import Comparison, Status
+from routeaudit.results.verdict import WORST_FIRST, Comparison, Status
 from routeaudit.stats import sequential
 from routeaudit.stats.margin import NEXT_LOOK, Bound, Margin
 from routeaudit.stats.noninferiority import ALPHA, holm_level
@@ -125,10 +125,9 @@ def _comparison(
     p_non_inferior: float | None = None,
     better: bool = False,
 ) -> Comparison:
-    worst_first: list[Status] = ["FAIL", "UNTESTED", "UNDECIDED", "PASS"]
     reference = np.mean([reading.reference.mean() for reading in paired.quality])
     return Comparison(
-        status=min(quality, saving, key=worst_first.index),
+        status=min(quality, saving, key=WORST_FIRST.index),
         quality=quality,
         saving=saving,
         margin=margin.at(float(reference.clip(0, 1))),

@@ -14,9 +14,8 @@ from routeaudit.stats.bootstrap import Bootstrap
 from routeaudit.stats.groups import MIN_GROUPS, GroupError, Groups
 from routeaudit.stats.margin import Bound, Margin
 from routeaudit.stats.noninferiority import Differences, effective_size
-from routeaudit.stats.normal import NORMAL, TAILS
+from routeaudit.stats.normal import Z95
 
-_Z = NORMAL.inv_cdf(TAILS[1])
 MIN_TASKS = 10
 TRUSTED_COVERAGE = 0.9
 SAVING_RESAMPLES = 4000
@@ -63,15 +62,15 @@ class Lead:
     @property
     def by_task(self) -> float:
         """`p_above`, with tasks as the only unit."""
-        return self.differences.p_above(self.offset, self.rate_errors.down / _Z)
+        return self.differences.p_above(self.offset, self.rate_errors.down / Z95)
 
     @cached_property
     def p_above(self) -> float:
-        return self._weaker(self.differences, self.offset, self.rate_errors.down / _Z)
+        return self._weaker(self.differences, self.offset, self.rate_errors.down / Z95)
 
     @cached_property
     def p_below(self) -> float:
-        return self._weaker(self.differences.flipped(), -self.offset, self.rate_errors.up / _Z)
+        return self._weaker(self.differences.flipped(), -self.offset, self.rate_errors.up / Z95)
 
     def _weaker(self, differences: Differences, null: float, extra: float) -> float:
         by_group = 0.0

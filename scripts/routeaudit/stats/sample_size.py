@@ -6,7 +6,7 @@ from math import ceil, inf
 
 from routeaudit.stats.margin import NEXT_LOOK, Margin
 from routeaudit.stats.noninferiority import ALPHA, POWER
-from routeaudit.stats.normal import NORMAL
+from routeaudit.stats.normal import NORMAL, Z95
 from routeaudit.stats.paired import MIN_TASKS, Paired
 
 TOO_MANY = 10**6
@@ -46,5 +46,5 @@ def _of_one(name: str, paired: Paired, margin: Margin, level: float) -> Outlook:
 def tasks_to_show(size: float, reach: float, tasks: int, margin: Margin) -> float:
     """How many more it takes to show an amount above 0. `reach` is its 95% interval's, down."""
     needed = NORMAL.inv_cdf(1 - NEXT_LOOK * margin.alpha) + NORMAL.inv_cdf(POWER)
-    total = tasks * (needed * reach / NORMAL.inv_cdf(0.975) / size) ** 2
+    total = tasks * (needed * reach / Z95 / size) ** 2
     return max(ceil(total) - tasks, MIN_TASKS) if total < TOO_MANY else inf

@@ -4,12 +4,12 @@ from routeaudit.figures.canvas import Canvas, interval_row, name_rows, percent_a
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.figures.style import GREY, INK, SKY, SMALL
-from routeaudit.results.deliberation import DeliberationMetrics
+from routeaudit.results.deliberation import DeliberationResult
 from routeaudit.results.deliberation_labels import ORIGINS
 from routeaudit.words import count, percent
 
 
-def draw(metrics: DeliberationMetrics) -> Chart:
+def draw(metrics: DeliberationResult) -> Chart:
     settings = common.shown(
         metrics,
         lambda setting: setting.metrics["class_novel"].n,

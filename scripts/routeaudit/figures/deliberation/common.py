@@ -10,7 +10,7 @@ from routeaudit.figures.chart import NotDrawn
 from routeaudit.figures.lettering import shortened
 from routeaudit.figures.style import BLUE, VERMILION
 from routeaudit.results.deliberation import (
-    DeliberationMetrics,
+    DeliberationResult,
     Score,
     SettingAudit,
 )
@@ -23,7 +23,7 @@ SCORE_WORDS: dict[Score, str] = {"stated": "as stated", "calibrated": "recalibra
 
 
 def shown(
-    metrics: DeliberationMetrics, has: Callable[[SettingAudit], object], otherwise: str
+    metrics: DeliberationResult, has: Callable[[SettingAudit], object], otherwise: str
 ) -> list[SettingAudit]:
     """The largest settings that have what the figure needs."""
     settings = [setting for setting in metrics.settings if has(setting)]
@@ -102,7 +102,7 @@ def caveat(settings: list[SettingAudit]) -> str | None:
     return "Too few independent problems for a verdict, or for sure intervals." if thin else None
 
 
-def sample(metrics: DeliberationMetrics, settings: list[SettingAudit], size: str) -> str:
+def sample(metrics: DeliberationResult, settings: list[SettingAudit], size: str) -> str:
     everything = len(metrics.settings)
     some = f"{len(settings)} of {everything} settings · " * (len(settings) < everything)
     problems = sum(setting.counts.problems for setting in settings)

@@ -5,7 +5,7 @@ from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.figures.style import BLUE, GREY, INK, ORANGE
 from routeaudit.results.deliberation import (
-    DeliberationMetrics,
+    DeliberationResult,
     SettingAudit,
 )
 from routeaudit.results.deliberation_labels import PREDICTORS
@@ -18,7 +18,7 @@ _FITS = {
 }
 
 
-def draw(metrics: DeliberationMetrics) -> Chart:
+def draw(metrics: DeliberationResult) -> Chart:
     settings = common.shown(
         metrics, _terms, "The outcome model needs graded final answers, both right and wrong."
     )

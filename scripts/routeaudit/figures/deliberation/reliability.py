@@ -6,13 +6,13 @@ from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.figures.style import GREY, SMALL
-from routeaudit.results.deliberation import DeliberationMetrics, ModelCalibration, SettingAudit
+from routeaudit.results.deliberation import DeliberationResult, ModelCalibration, SettingAudit
 from routeaudit.words import count
 
 _NO_CURE = {"flat": "only flattened", "unproven": "maybe only flattened"}
 
 
-def draw(metrics: DeliberationMetrics) -> Chart:
+def draw(metrics: DeliberationResult) -> Chart:
     settings = common.shown(metrics, lambda s: s.by_model, "No valid candidate has a confidence.")
     models = [model for setting in settings for model in setting.by_model]
     # Each setting's worst model, then each one's second worst, and so on.

@@ -4,7 +4,7 @@ from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.results.deliberation import (
-    DeliberationMetrics,
+    DeliberationResult,
     RiskAtThreshold,
     Score,
     SettingAudit,
@@ -14,7 +14,7 @@ from routeaudit.words import count, percent
 THRESHOLD = 0.7
 
 
-def draw(metrics: DeliberationMetrics) -> Chart:
+def draw(metrics: DeliberationResult) -> Chart:
     settings = common.shown(
         metrics, lambda s: s.risk_coverage["stated"], "No valid candidate has a confidence."
     )

@@ -4,7 +4,7 @@ from routeaudit.figures.canvas import Canvas, interval_row, name_rows, points_ax
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.figures.style import BLUE, FAINT, GREY, INK, VERMILION
-from routeaudit.results.deliberation import DeliberationMetrics
+from routeaudit.results.deliberation import DeliberationResult
 from routeaudit.results.deliberation_labels import ROUTERS
 from routeaudit.words import count, points
 
@@ -15,7 +15,7 @@ _BEST_MODEL = (
 )
 
 
-def draw(metrics: DeliberationMetrics) -> Chart:
+def draw(metrics: DeliberationResult) -> Chart:
     settings = common.shown(
         metrics, lambda s: s.metrics["pcca"].n, "No turn has a right and a wrong candidate."
     )

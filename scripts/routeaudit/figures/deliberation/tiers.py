@@ -5,7 +5,7 @@ from routeaudit.figures.chart import Chart
 from routeaudit.figures.deliberation import common
 from routeaudit.figures.style import BLUE, GREY, VERMILION
 from routeaudit.results.deliberation import (
-    DeliberationMetrics,
+    DeliberationResult,
     SettingAudit,
 )
 from routeaudit.words import count
@@ -18,7 +18,7 @@ _LABELS = {
 }
 
 
-def draw(metrics: DeliberationMetrics) -> Chart:
+def draw(metrics: DeliberationResult) -> Chart:
     settings = common.shown(metrics, _errors, "No problem with a valid candidate has a tier.")
     names = [*dict.fromkeys(tier.tier for setting in settings for tier in setting.tiers)]
 

@@ -10,7 +10,7 @@ from routeaudit.figures.chart import NotDrawn
 from routeaudit.figures.lettering import shortened
 from routeaudit.figures.style import SERIES, SMALL
 from routeaudit.results.escalation import (
-    EscalationMetrics,
+    EscalationResult,
     ScoredDetector,
 )
 from routeaudit.results.estimate import Estimate
@@ -24,7 +24,7 @@ HIDDEN_TESTS = "The dotted lines read the hidden tests, which no deployment has.
 MIN_RUNS = 5
 
 
-def scored(metrics: EscalationMetrics) -> list[ScoredDetector]:
+def scored(metrics: EscalationResult) -> list[ScoredDetector]:
     """The detectors that enough runs stand behind."""
     rows = [r for r in metrics.scored if min(r.failures, r.runs - r.failures) >= MIN_RUNS]
     if not rows:
@@ -34,7 +34,7 @@ def scored(metrics: EscalationMetrics) -> list[ScoredDetector]:
     return rows
 
 
-def look(metrics: EscalationMetrics, name: str) -> dict[str, Any]:
+def look(metrics: EscalationResult, name: str) -> dict[str, Any]:
     """Baselines are dashed, and detectors that read stamps are dotted."""
     place, row = next((i, r) for i, r in enumerate(metrics.detectors) if r.detector == name)
     return {
@@ -45,21 +45,21 @@ def look(metrics: EscalationMetrics, name: str) -> dict[str, Any]:
     }
 
 
-def label(metrics: EscalationMetrics, name: str) -> str:
+def label(metrics: EscalationResult, name: str) -> str:
     labels = shortened(detector_label(row.detector) for row in metrics.detectors)
     return labels[detector_label(name)]
 
 
-def sample(metrics: EscalationMetrics) -> str:
+def sample(metrics: EscalationResult) -> str:
     held_out = "repositories" if metrics.held_out == "groups" else "tasks"
     return f"{count(metrics.runs, 'run')}, {metrics.failures:,} failing · {held_out} held out"
 
 
-def counts(metrics: EscalationMetrics) -> dict[str, int]:
+def counts(metrics: EscalationResult) -> dict[str, int]:
     return {"runs": metrics.runs, "failures": metrics.failures}
 
 
-def caveat(metrics: EscalationMetrics, rows: list[ScoredDetector]) -> str | None:
+def caveat(metrics: EscalationResult, rows: list[ScoredDetector]) -> str | None:
     fewer = [row for row in rows if row.runs < metrics.runs]
     notes = [HIDDEN_TESTS] if any(not row.deployable for row in rows) else []
     notes += [

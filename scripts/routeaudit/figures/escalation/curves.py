@@ -6,14 +6,14 @@ from routeaudit.figures.canvas import Canvas, percent_axis
 from routeaudit.figures.chart import Chart
 from routeaudit.figures.escalation import common
 from routeaudit.figures.style import FAINT, GREY
-from routeaudit.results.escalation import EscalationMetrics
+from routeaudit.results.escalation import EscalationResult
 from routeaudit.results.labels import (
     detector_words,
 )
 from routeaudit.words import count, listing
 
 
-def draw(metrics: EscalationMetrics) -> Chart:
+def draw(metrics: EscalationResult) -> Chart:
     rows = common.scored(metrics)
     skilled = [detector_words(row.detector) for row in rows if row.status.startswith("OK")]
     base_rate = metrics.failures / metrics.runs

@@ -10,7 +10,7 @@ from routeaudit.figures.escalation import common
 from routeaudit.figures.lettering import short
 from routeaudit.figures.style import GREY, INK
 from routeaudit.results.escalation import (
-    EscalationMetrics,
+    EscalationResult,
     PolicyValue,
 )
 from routeaudit.results.labels import (
@@ -21,7 +21,7 @@ from routeaudit.words import count, percent, points
 _FINDINGS = {"PASS": "pays", "FAIL": "doesn't pay", "UNDECIDED": "isn't shown to pay"}
 
 
-def draw(metrics: EscalationMetrics) -> Chart:
+def draw(metrics: EscalationResult) -> Chart:
     if metrics.policy and not metrics.replayed:
         raise NotDrawn("No hand-over can be replayed.")
     if not metrics.replayed:

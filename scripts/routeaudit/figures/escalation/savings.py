@@ -8,7 +8,7 @@ from routeaudit.figures.escalation import common
 from routeaudit.figures.style import GREY
 from routeaudit.results.escalation import (
     AlarmMetrics,
-    EscalationMetrics,
+    EscalationResult,
 )
 from routeaudit.results.estimate import Estimate
 from routeaudit.results.labels import (
@@ -23,7 +23,7 @@ _PANELS: dict[str, Callable[[AlarmMetrics], Estimate]] = {
 _WIDEST = 0.5
 
 
-def draw(metrics: EscalationMetrics) -> Chart:
+def draw(metrics: EscalationResult) -> Chart:
     rows = [row for row in common.scored(metrics) if row.spend_saved.value is not None]
     if not rows:
         reason = common.scored(metrics)[0].spend_saved.reason

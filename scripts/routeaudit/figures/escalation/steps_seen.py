@@ -4,12 +4,12 @@ from routeaudit.figures.canvas import Canvas
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.escalation import common
 from routeaudit.figures.style import GREY
-from routeaudit.results.escalation import EscalationMetrics
+from routeaudit.results.escalation import EscalationResult
 from routeaudit.results.labels import detector_words
 from routeaudit.words import count
 
 
-def draw(metrics: EscalationMetrics) -> Chart:
+def draw(metrics: EscalationResult) -> Chart:
     # After a given number of steps, the step count is the same for every run.
     rows = [row for row in common.scored(metrics) if row.by_step and row.detector != "steps"]
     if not rows:

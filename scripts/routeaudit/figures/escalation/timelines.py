@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from routeaudit.figures.canvas import Canvas, name_rows, rows_height
 from routeaudit.figures.chart import Chart, NotDrawn
 from routeaudit.figures.style import BLUE, FAINT, GREY, INK, ORANGE, SMALL
-from routeaudit.results.escalation import EscalationMetrics
+from routeaudit.results.escalation import EscalationResult
 from routeaudit.words import count
 
 _STATES = {
@@ -20,7 +20,7 @@ _STATES = {
 }
 
 
-def draw(metrics: EscalationMetrics) -> Chart:
+def draw(metrics: EscalationResult) -> Chart:
     if not (stamps := metrics.timelines):
         raise NotDrawn("Timelines take stamps: the hidden tests' grade after each step.")
     by_grade = {
