@@ -11,7 +11,7 @@ import pytest
 from matrices import cells_of, evidence_of, pair, scored
 from routeaudit.figures.chart import NotDrawn
 from routeaudit.figures.routing import cost_quality, differences
-from routeaudit.policy import Policy, Step, load_policy
+from routeaudit.policy import Ladder, Policy, Step, load_policy
 from routeaudit.report.page import Part, render
 from routeaudit.report.routing import section
 from routeaudit.results.routing import RoutingResult
@@ -72,6 +72,17 @@ def test_a_better_strategy_is_called_better_and_an_open_saving_is_named():
     noisy = studied(pair(400, 20, 22, 58), cost, strategies=["always_cheap"]).result
     assert "at most 5 points short of m1, but its saving may be noise" in noisy.headline
     assert noisy.verdict.tests["always_cheap"].label == "matches, saving open"
+
+
+@pytest.mark.parametrize(("share", "winner"), [(0.03, "single:m1"), (0.2, "policy:mix")])
+def test_one_model_is_preferred_to_routing_that_saves_next_to_nothing(tmp_path, share, winner):
+    mix = [(share, "m0"), (1 - share, "m1")]
+    ladders = [Ladder(share=part, steps=[Step(model=model)]) for part, model in mix]
+    Policy(ladders=ladders).save(file := tmp_path / "mix.yaml")
+    passed = np.arange(2000)[:, None] % 100 < [70, 80, 80]
+    result = studied(passed, [1, 50, 100], policies=[file], control_model="m2").result
+    assert result.assessments["policy:mix"].status == "PASS"
+    assert result.verdict.strategy == winner
 
 
 def test_each_saved_policy_gets_its_own_line_first(tmp_path):

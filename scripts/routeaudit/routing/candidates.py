@@ -13,6 +13,9 @@ from routeaudit.stats.margin import Margin
 from routeaudit.stats.paired import Paired
 from routeaudit.words import count, dollars, percent
 
+# A router that learns to use one model lands a few percent on either side of that model's cost.
+WORTH_ROUTING = 0.05
+
 
 @dataclass(frozen=True)
 class Candidates:
@@ -79,6 +82,14 @@ class Candidates:
         return {name: test for name, test in self.cheaper.items() if self.paired[name].testable}
 
     @property
+    def winner(self) -> str | None:
+        """The cheapest that passes, unless one model alone passes for nearly as little."""
+        passing = {n: t.relative_cost or 0 for n, t in self.tests.items() if t.status == "PASS"}
+        most = (1 + WORTH_ROUTING) * min(passing.values(), default=0)
+        alone = (n for n, cost in passing.items() if cost <= most and _is_one_model(n))
+        return next(alone, next(iter(passing), None))
+
+    @property
     def strictest_level(self) -> float:
         return strictest_level(self.paired.values(), self.margin)
 
@@ -117,6 +128,10 @@ class Amounts:
 def level_for_all(backtests: Backtests) -> float:
     """At which a strategy passes once a check is described, and all are corrected for together."""
     return Candidates(backtests, backtests.deployable, []).strictest_level
+
+
+def _is_one_model(name: str) -> bool:
+    return name == CHEAPEST or name.startswith(SINGLE)
 
 
 def _complexity(name: str) -> int:

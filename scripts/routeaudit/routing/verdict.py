@@ -129,8 +129,7 @@ def _too_few_tasks(candidates: Candidates) -> Verdict | None:
 
 
 def _one_passes(candidates: Candidates) -> Verdict | None:
-    name = next((name for name, test in candidates.tests.items() if test.status == "PASS"), None)
-    if name is None:
+    if (name := candidates.winner) is None:
         return None
     row, test = candidates.backtests.played[name], candidates.tests[name]
     action, frontier = as_action(name, candidates), candidates.frontier_model
