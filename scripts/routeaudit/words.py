@@ -9,6 +9,11 @@ def percent(share: float, digits: int = 1) -> str:
     return f"{share:.{digits}%}"
 
 
+def exact_percent(share: float) -> str:
+    """For a rate that was stated: 10% or 0.5%."""
+    return f"{100 * share:.3g}%"
+
+
 def points(difference: float) -> str:
     """A signed difference of two shares, in percentage points."""
     return f"{round(100 * difference, 1) + 0:+.1f}".replace("-", "−")

@@ -71,7 +71,7 @@ def test_the_first_screen_has_the_one_recommendation_and_the_rest_fits(browser, 
         box, words = lead.bounding_box(), " ".join(lead.inner_text().split())
         assert box["y"] + box["height"] <= viewport["height"]
         assert page.locator("h1").inner_text() == "PASS Switch to middle"
-        assert "60% of the cost of best" in words and "$2,000 against $5,000 for 1,000" in words
+        assert "60% less than best" in words and "$2,000 against $5,000 for 1,000" in words
         assert re.search("How sure.*1 of 20.*Next step.*live traffic.*runs.csv. By us.", words)
         assert_fits_the_screen(page)
 
@@ -83,7 +83,7 @@ def test_the_strategies_start_in_order_of_cost_with_each_play_once_and_sort(brow
         def column(place):
             return table.locator(f"tbody tr > :nth-child({place})").all_inner_texts()
 
-        costs = [float(re.sub("[$,]", "", cell.split()[0])) for cell in column(4)]
+        costs = [float(re.sub("[$,]", "", cell.split()[0])) for cell in column(2)]
         assert costs == sorted(costs) and max(costs) >= 1000
         assert column(1)[0] == HOSTILE and "Best model" not in column(1)
         table.get_by_role("button", name="Total cost").dblclick()
@@ -121,12 +121,29 @@ def test_a_stop_of_the_slider_is_what_a_study_with_that_check_finds(ladders, rat
     assert shown.pass_rate.point == pytest.approx(row.pass_rate.point)
 
 
+def test_a_check_that_was_counted_is_as_uncertain_at_every_stop():
+    def counted(rate):
+        return evidence(verifier={"false_accept": rate})
+
+    stops = what_if(counted("1/10"), study_routing(counted("1/10")).result).ladders
+    assert [stop.false_accept for stop in stops] == pytest.approx(np.arange(11) / 10)
+    found = study_routing(counted("0/10")).result.assessments[stops[0].strategy]
+    assert (stops[0].in_words, stops[0].status) == (found.in_words, found.status)
+
+
+def test_a_missed_budget_is_a_caution_on_the_first_screen(result):
+    miss = "It misses your budget of $1.00 a task: it costs $2.00."
+    verdict = replace(result.verdict, missed_aim=miss, caveats=[miss])
+    facts = section(replace(result, verdict=verdict)).lead.facts
+    assert facts["Caution"].startswith(miss) and miss not in facts["How sure"]
+
+
 def test_the_saving_is_against_the_priciest_where_the_best_model_is_the_cheapest():
     result = study_routing(evidence_of(cells_of(pair(100, 60, 2), [1, 5]))).result
     assert (result.saving.against, result.saving.share.point) == ("m1", pytest.approx(0.8))
     lead = section(result).lead
     assert lead.action == "Use m0" and lead.facts["What it saves"].startswith(
-        "80% of the cost of m1"
+        "It costs 80% less than m1"
     )
 
 
@@ -135,5 +152,6 @@ def test_a_cost_in_doubt_lowers_the_least_saving_to_the_verdicts_own_figure():
     cost[:20, 0] = 0
     result = study_routing(evidence_of(cells_of(pair(400, 20, 22, 58), cost))).result
     assert "80% to 81% less" in result.headline
+    assert "80% to 81% less" in section(result).lead.facts["What it saves"]
     assert result.saving.share.low <= 0.8 < result.saving.share.point
     assert section(replace(result, saving=None)).lead.facts["What it saves"] == result.headline

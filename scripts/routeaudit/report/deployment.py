@@ -109,7 +109,8 @@ def _live(metrics: DeploymentResult) -> Table:
         [_MEASURES[name][0], value.show(_MEASURES[name][1]), f"{value.n:,}"]
         for name, value in metrics.live.items()
     ]
-    note = f"{percent(metrics.verified_share)} of the tasks are verified."
+    note = f"{percent(metrics.verified_share)} of the tasks are verified: they have a grade."
+    note += " These figures include the holdout, if there is one." * bool(metrics.policy)
     if metrics.verified_share < 1 and not metrics.settings.verified_at_random:
         note += " The pass rate's interval allows for the others having gone either way."
     return Table(["Measure", "Live (95% interval)", "Tasks"], rows, note)

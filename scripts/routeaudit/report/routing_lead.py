@@ -2,7 +2,7 @@
 
 from routeaudit.report.section import Answer, Lead
 from routeaudit.results.labels import strategy_label
-from routeaudit.results.recommendation import Why
+from routeaudit.results.recommendation import Verdict, Why
 from routeaudit.results.routing import CHEAPEST, FRONTIER, SINGLE, RoutingResult
 from routeaudit.results.verdict import margin_words
 from routeaudit.words import count, dollars, percent, points
@@ -22,10 +22,10 @@ def lead(metrics: RoutingResult, answer: Answer) -> Lead:
         facts |= {"What it saves": _saving(metrics), "How sure": _how_sure(metrics)}
     else:
         facts["Why"] = answer.sentence
-    if warnings := len(metrics.warnings):
-        facts["Caution"] = metrics.warnings[0] + (
-            f" The verdict below has {count(warnings - 1, 'more caution')}." * (warnings > 1)
-        )
+    if cautions := [*filter(None, [metrics.verdict.missed_aim, *metrics.warnings])]:
+        more = len(metrics.warnings) - 1
+        rest = f" The verdict below has {count(more, 'more caution')}." * (more > 0)
+        facts["Caution"] = cautions[0] + rest
     return Lead(answer, _action(metrics), facts)
 
 
@@ -49,14 +49,16 @@ def _saving(metrics: RoutingResult) -> str:
     own, other = (
         metrics.scored[n] for n in (metrics.verdict.strategy or "", SINGLE + saving.against)
     )
-    share, (low, high) = percent(saving.share.point, 0), (percent(e, 0) for e in saving.share.ends)
+    share = " to ".join(dict.fromkeys(percent(s, 0) for s in (saving.least, saving.share.point)))
+    low, high = (percent(end, 0) for end in saving.share.ends)
     ours, theirs = (dollars(1000 * row.cost.point / metrics.tasks) for row in (own, other))
-    amounts = f" That is {ours} against {theirs} for 1,000 tasks." * (
+    amounts = f" In the backtest, that is {ours} against {theirs} for 1,000 tasks." * (
         metrics.cost_basis != "list_price"
     )
     return (
-        f"{share} of the cost of {saving.against}, likely between {low} and {high}.{amounts} "
-        f"On {count(metrics.tasks, 'task')}, it {'scores' if metrics.has_scores else 'solves'} "
+        f"It costs {share} less than {saving.against}, likely between {low} and {high}."
+        f"{amounts} On {count(metrics.tasks, 'task')}, it "
+        f"{'scores' if metrics.has_scores else 'solves'} "
         f"{percent(own.pass_rate.point)} against {percent(other.pass_rate.point)}."
     )
 
@@ -71,9 +73,9 @@ def _how_sure(metrics: RoutingResult) -> str:
     return " ".join(
         [
             f"It is shown to cost less, and to be at most {margin_words(metrics.margin)} worse "
-            f"than {rival}.{likely} A worse option passes this test in at most 1 of "
-            f"{1 / metrics.settings.alpha:,.0f} studies.",
-            *verdict.caveats,
+            f"than {rival}.{likely} An option that is worse than that passes this test in at "
+            f"most 1 of {1 / metrics.settings.alpha:,.0f} studies.",
+            *(caveat for caveat in verdict.caveats if caveat != verdict.missed_aim),
         ]
     )
 
@@ -88,12 +90,20 @@ def next_step(metrics: RoutingResult) -> str:
         )
     if verdict.status == "PASS":
         return "Run it, and repeat this study when the models or their prices change."
+    if any(said.status == "IF CHECKED" for said in metrics.statements):
+        check = "Find out how well you can check an answer: a good check would make a saving."
+        return check if verdict.status == "FAIL" else f"{check} Without one: {_to_settle(verdict)}"
     if verdict.status == "FAIL":
-        if any(said.status == "IF CHECKED" for said in metrics.statements):
-            return "Find out how well you can check an answer: a good check would make a saving."
         return "Repeat this study when there is a new model, or prices change."
+    return _to_settle(verdict)
+
+
+def _to_settle(verdict: Verdict) -> str:
     if verdict.more_tasks:
-        return f"Add about {count(verdict.more_tasks, 'task')}, and run the study again."
+        return (
+            f"Add about {count(verdict.more_tasks, 'task')}, and run the study once more, with the "
+            "routing.alpha that is given above."
+        )
     if verdict.why == "open":
         return "Follow the finding above: more tasks alone are unlikely to settle it."
     return _WHILE_OPEN.get(verdict.why, _MORE_TASKS)

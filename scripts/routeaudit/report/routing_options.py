@@ -5,6 +5,7 @@ from routeaudit.results.estimate import Estimate
 from routeaudit.results.labels import describe_strategy, strategy_label
 from routeaudit.results.routing import (
     CONDITIONAL,
+    RANDOM,
     SINGLE,
     RoutingResult,
     StrategyRow,
@@ -12,13 +13,13 @@ from routeaudit.results.routing import (
 )
 from routeaudit.results.verdict import Status
 from routeaudit.results.what_if import LadderForCheck, WhatIf
-from routeaudit.words import count, dollars, listing, percent, points
+from routeaudit.words import count, dollars, exact_percent, listing, percent, points
 
 _MEANING: dict[Status, str] = {
     "PASS": "it is shown to match {} for less",
-    "FAIL": "it is shown to fall short of {}, or to cost no less",
+    "FAIL": "it is shown to fall short of {}",
     "UNDECIDED": "these tasks neither show nor rule out that it matches {} for less",
-    "UNTESTED": "it wasn't tested against {}",
+    "UNTESTED": "it can't be told whether it matches {} for less",
 }
 
 
@@ -65,11 +66,11 @@ def strategies(metrics: RoutingResult) -> Table:
         times = (row.median_seconds, row.p95_seconds)
         return {
             "Strategy": strategy_label(row.strategy),
-            "What it does": describe_strategy(row.strategy).does
-            + f" Here, the same as: {same}." * bool(same),
-            "Status": status_of(row, metrics),
             "Total cost": row.cost.show(lambda amount: money(metrics, amount)),
             _quality(metrics): row.pass_rate.show(percent),
+            "Status": status_of(row, metrics),
+            "What it does": describe_strategy(row.strategy).does
+            + f" Here, the same as: {same}." * bool(same),
             "Points from the frontier": row.difference.show(points),
             "Per solved task": "" if metrics.has_scores else row.cost_per_solved.show(dollars),
             "Seconds: median / 95%": " / ".join(
@@ -92,12 +93,13 @@ def for_a_budget(metrics: RoutingResult) -> Table:
     rows, best, highlight = [], -1.0, None
     for row in distinct(metrics) if metrics.cost_basis in ("billed", "estimated") else []:
         found = metrics.assessments.get(row.strategy)
-        if not found or ("verifier" in row.needs and metrics.verifier in CONDITIONAL):
+        needs_a_check = "verifier" in row.needs and metrics.verifier in CONDITIONAL
+        if not found or needs_a_check or row.strategy == RANDOM:
             continue
         is_chosen = strategy_label(row.strategy) == (chosen_label(metrics) or metrics.frontier)
         if row.pass_rate.point > best or is_chosen:
             best, budget = max(best, row.pass_rate.point), 1000 * row.cost.point / metrics.tasks
-            status = _explained(found.status, metrics)
+            status = _explained(found.status, row.relative_cost, metrics)
             if _is_frontier(row, metrics):
                 status = "It is the model to beat."
             if is_chosen:
@@ -120,20 +122,15 @@ def for_a_budget(metrics: RoutingResult) -> Table:
 
 
 def for_a_check(metrics: RoutingResult, what_if: WhatIf) -> Table:
-    def rate(false_accept: float) -> str:
-        return percent(false_accept, 0)
-
     def cells(ladder: LadderForCheck) -> list[str]:
-        status, relative = _explained(ladder.status, metrics), ladder.relative_cost.value
-        if relative is not None and relative >= 1 - 1e-9:
-            status = "It saves nothing."
-        elif to_beat and relative and relative >= to_beat:
+        status = _explained(ladder.status, ladder.relative_cost, metrics)
+        if to_beat and to_beat <= (ladder.relative_cost.value or 0) < 1 - 1e-9:
             status += (
                 f" The recommendation, {chosen_label(metrics)}, needs no check and costs no more."
             )
         return [
-            rate(ladder.false_accept),
-            f"{strategy_label(ladder.strategy)}. {ladder.in_words}",
+            exact_percent(ladder.false_accept),
+            f"{strategy_label(ladder.strategy)}, for this rate. {ladder.in_words}",
             _per_thousand(metrics, ladder.cost)
             if metrics.cost_basis != "list_price"
             else f"{ladder.relative_cost.show(percent)} of the frontier's",
@@ -146,14 +143,16 @@ def for_a_check(metrics: RoutingResult, what_if: WhatIf) -> Table:
     header = ["Wrong answers accepted", "Policy", "Cost for 1,000 tasks", "Solved", "Status"]
     note = (
         "Each rate gets the cheaper of a ladder learned for it and the cascade by price, if either "
-        f"passes. The check is taken to reject {rate(metrics.rates.false_reject)} of right "
-        "answers. To save the ladder for your own check, give its rates as routing.verifier."
+        f"passes. The check is taken to reject {exact_percent(metrics.rates.false_reject)} of "
+        "right answers. To save a ladder for your own check, give its rates as routing.verifier. "
+        "The test here is at its strictest, so that study may pass a cheaper one."
     )
     label = "The share of wrong answers that your check accepts"
-    return Table(
-        header, [*map(cells, what_if.ladders)], note, rate(metrics.rates.false_accept), label
-    )
+    own = exact_percent(metrics.rates.false_accept)
+    return Table(header, [*map(cells, what_if.ladders)], note, own, label)
 
 
-def _explained(status: Status, metrics: RoutingResult) -> str:
+def _explained(status: Status, relative_cost: Estimate, metrics: RoutingResult) -> str:
+    if (relative_cost.value or 0) >= 1 - 1e-9:
+        return "It saves nothing."
     return f"{status}: {_MEANING[status].format(metrics.frontier)}."

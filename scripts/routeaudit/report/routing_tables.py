@@ -10,6 +10,7 @@ from routeaudit.results.estimate import Estimate
 from routeaudit.results.labels import strategy_label
 from routeaudit.results.recommendation import Assessment
 from routeaudit.results.routing import (
+    LEARNED,
     Baseline,
     LearnedLadder,
     RoutingResult,
@@ -56,7 +57,8 @@ def policies(metrics: RoutingResult) -> Table:
         for found in (metrics.policy, *metrics.assessments.values())
         if found.file
     ]
-    return Table(["File, under routing/", "Status", "What it does"], rows, highlight=rows[0][0])
+    note = "The first row is the one to run, with the verdict's status."
+    return Table(["File, under routing/", "Status", "What it does"], rows, note, rows[0][0])
 
 
 def learned_ladder(metrics: RoutingResult, ladder: LearnedLadder) -> Table:
@@ -65,7 +67,10 @@ def learned_ladder(metrics: RoutingResult, ladder: LearnedLadder) -> Table:
         return "out of reach" if cost is None else money(metrics, cost)
 
     rows = [
-        ["The learned ladder, held out", ladder.cost.show(_money(metrics))],
+        [
+            "The learned ladder, held out",
+            metrics.scored.get(LEARNED, ladder).cost.show(_money(metrics)),
+        ],
         ["The best mix of ladders in order of price", baseline("simple")],
         ["The best mix of cascades that end on the frontier", baseline("published")],
     ]
@@ -84,7 +89,10 @@ def segments(metrics: RoutingResult) -> Table:
         ]
         for row in metrics.segments
     ]
-    note = "The largest segments, with the saved policy's models. Its figures are held out."
+    note = (
+        "The largest segments, with the saved policy's models. The figures are held out: each task "
+        "got the model that was learned without it, which may be another."
+    )
     return Table(["Segment", "Tasks", "Model", "By segment", "The frontier"], rows, note)
 
 

@@ -35,6 +35,8 @@ class Verdict:
     """Each cheaper candidate against the frontier. Of two that play alike, the first is named."""
     caveats: list[str] = field(default_factory=list)
     """The sentences, of those in `sentence`, that say how far it holds."""
+    missed_aim: str | None = None
+    """The caveat, if any, that the strategy misses the study's budget or target."""
     proven_false_accept: float | None = None
     """For a cascade that passes: the highest rate of false accepts at which it still would."""
     heading_for: Status | None = None

@@ -228,6 +228,8 @@ class Saving:
     """The frontier, or where that is the one to run, the priciest model."""
     share: Estimate
     """Of that model's cost."""
+    least: float
+    """The share with any cost in doubt taken against the policy."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -184,7 +184,7 @@ def missed_aim(row: Backtest) -> str | None:
     rate, cost = (values[row.pool.shared].mean() for values in (row.passed, row.cost))
     budget, target = row.evidence.settings.budget_per_task, row.evidence.settings.target_pass_rate
     if budget and cost > 1.05 * budget:
-        return f"misses your budget: it costs {dollars(cost)} a task"
+        return f"misses your budget of {dollars(budget)} a task: it costs {dollars(cost)}"
     if target and rate < target - 0.01:
-        return f"misses your target: it reaches {percent(rate)}"
+        return f"misses your target of {percent(target)}: it reaches {percent(rate)}"
     return None

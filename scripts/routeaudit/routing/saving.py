@@ -26,4 +26,4 @@ def saving_of(
     # The least saving takes any cost in doubt against the policy, as the verdict does.
     (low, high), doubt = ratio.ends, most / its_least - ratio.value
     share = Estimate.of(1 - ratio.value, 1 - high - doubt, 1 - low, ratio.n)
-    return Saving(against=against.models[0], share=share)
+    return Saving(against=against.models[0], share=share, least=float(1 - most / its_least))

@@ -36,7 +36,7 @@ from routeaudit.stats.margin import NEXT_LOOK
 from routeaudit.stats.paired import MIN_TASKS, TRUSTED_COVERAGE
 from routeaudit.stats.sample_size import outlook
 from routeaudit.tables.bills import free_sentence
-from routeaudit.words import capitalised, count, listing, percent
+from routeaudit.words import capitalised, count, exact_percent, listing, percent
 
 
 def decide(candidates: Candidates) -> Verdict:
@@ -150,7 +150,7 @@ def _one_passes(candidates: Candidates) -> Verdict | None:
         if row.ladders.cascades and not candidates.pool.matrix.has_scores
         else None
     )
-    miss = missed_aim(row)
+    miss = (how := missed_aim(row)) and f"It {how}."
     verdict = _verdict(
         candidates,
         "PASS",
@@ -158,13 +158,13 @@ def _one_passes(candidates: Candidates) -> Verdict | None:
         sentence,
         None if proven is None else _about_the_check(row, proven, candidates),
         "The lower figure is for the policy as it is saved." * (row.saved_cost is not None),
-        miss and f"It {miss}.",
+        miss,
     )
-    return replace(verdict, strategy=name, proven_false_accept=proven)
+    return replace(verdict, strategy=name, proven_false_accept=proven, missed_aim=miss)
 
 
 def _proven_false_accept(row: Backtest, candidates: Candidates) -> float:
-    """The highest false-accept rate, in whole percent, at which a cascade still passes the test."""
+    """The highest false-accept rate at which the winning cascade, unchanged, still passes."""
     backtests, matrix, margin = candidates.backtests, candidates.pool.matrix, candidates.margin
     false_reject = backtests.evidence.check.rates.false_reject
     level = level_for_all(backtests)
@@ -173,7 +173,9 @@ def _proven_false_accept(row: Backtest, candidates: Candidates) -> float:
         replayed = replace(row, accepted=accepts(matrix.graded, percent / 100, false_reject))
         return QualityTest.of(replayed.against(candidates.frontier), margin).status(level) != "PASS"
 
-    return max(bisect_left(range(101), True, key=fails) - 1, 0) / 100
+    # It has passed at the stated rate, if at a less strict level than this.
+    stated = backtests.evidence.check.rates.false_accept * (backtests.evidence.verifier == "set")
+    return max((bisect_left(range(101), True, key=fails) - 1) / 100, stated)
 
 
 def _about_the_check(row: Backtest, proven: float, candidates: Candidates) -> str:
@@ -201,8 +203,9 @@ def _check_needed(proven: float, candidates: Candidates) -> str:
         return "That is shown only for a check that accepts no failing attempt."
     rejects = candidates.backtests.evidence.check.rates.false_reject
     return (
-        f"It pays as long as your check accepts at most {percent(proven, 0)} of failing attempts "
-        f"and rejects {percent(rejects, 0) + ' of' if rejects else 'no'} passing ones."
+        f"It pays as long as your check accepts at most {exact_percent(proven)} of failing "
+        f"attempts and rejects {exact_percent(rejects) + ' of' if rejects else 'no'} passing "
+        "ones. A worse check needs another ladder."
     )
 
 
@@ -305,9 +308,12 @@ def _costs_in_doubt(candidates: Candidates) -> Verdict | None:
     hopeful = {name: test for name, test in candidates.tests.items() if test.status != "FAIL"}
     all_in_doubt = all(test.saving == "UNTESTED" for test in hopeful.values())
     for name, test in hopeful.items():
-        if test.saving == "UNTESTED" and (test.quality == "PASS" or all_in_doubt):
+        row = candidates.backtests.played[name]
+        # A policy that changes with the tasks is the one doubt that more tasks do settle.
+        lasting = test.quality == "PASS" and row.saved_cost is None
+        if test.saving == "UNTESTED" and (lasting or all_in_doubt):
             finding = test.finding(as_action(name, candidates), candidates.frontier_model)
-            why = why_costs_are_in_doubt(candidates.backtests.played[name], candidates.frontier)
+            why = why_costs_are_in_doubt(row, candidates.frontier)
             if test.quality != "PASS":
                 finding = f"whether {as_action(name, candidates)} costs less can't be told"
             sentence = f"No verdict: {finding}. {why}"

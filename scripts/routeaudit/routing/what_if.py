@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from routeaudit.config.verifier import CheckSettings
+from routeaudit.config.verifier import CheckSettings, counts
 from routeaudit.results.routing import FRONTIER, LEARNED, RoutingResult
 from routeaudit.results.what_if import LadderForCheck, WhatIf
 from routeaudit.routing.backtest import Backtest, backtest
@@ -12,6 +12,7 @@ from routeaudit.stats.comparison import compare_one
 
 LADDERS = LEARNED, "price_cascade"
 PERCENTS = 0, 1, 2, 5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100
+_BEST_FIRST = "PASS", "UNDECIDED", "UNTESTED", "FAIL"
 
 
 def what_if(evidence: Evidence, result: RoutingResult) -> WhatIf:
@@ -23,9 +24,7 @@ def what_if(evidence: Evidence, result: RoutingResult) -> WhatIf:
     names = [name for name in LADDERS if name in result.scored]
     frontier, own = backtest(FRONTIER, evidence), _best(_as_studied(n, result) for n in names)
     ladders = [own]
-    for rate in {percent / 100 for percent in PERCENTS} - {round(own.false_accept, 2)}:
-        stated = evidence.settings.verifier or CheckSettings()
-        check = stated.model_copy(update={"false_accept": rate})
+    for check in _other_checks(evidence.settings.verifier or CheckSettings(), own.false_accept):
         other = replace(evidence, settings=evidence.settings.model_copy(update={"verifier": check}))
         rows = (backtest(name, other) for name in names)
         ladders.append(_best(_tested(row, frontier, result.strictest_level) for row in rows))
@@ -33,11 +32,21 @@ def what_if(evidence: Evidence, result: RoutingResult) -> WhatIf:
     return WhatIf(simulated=result.simulated, ladders=ladders)
 
 
+def _other_checks(stated: CheckSettings, own: float) -> list[CheckSettings]:
+    """A rate that was counted stays a count of as many, so it is as uncertain."""
+    rates: list[float | str] = [p / 100 for p in PERCENTS if p / 100 != round(own, 2)]
+    if isinstance(stated.false_accept, str):
+        wrong, total = counts(stated.false_accept)
+        rates = [f"{n}/{total}" for n in {round(p * total / 100) for p in PERCENTS} - {wrong}]
+    return [stated.model_copy(update={"false_accept": rate}) for rate in rates]
+
+
 def _best(ladders: Iterable[LadderForCheck]) -> LadderForCheck:
-    """The cheapest that passes, or else the first."""
-    found = [*ladders]
-    passing = (ladder for ladder in found if ladder.status == "PASS")
-    return min(passing, key=lambda ladder: ladder.cost.point, default=found[0])
+    """The cheapest that passes, or else the first of those with the best status."""
+    return min(
+        ladders,
+        key=lambda one: (_BEST_FIRST.index(one.status), one.cost.point * (one.status == "PASS")),
+    )
 
 
 def _as_studied(name: str, result: RoutingResult) -> LadderForCheck:

@@ -12,7 +12,7 @@ from routeaudit.results.routing import (
     RoutingResult,
     StrategyRow,
 )
-from routeaudit.words import count, percent
+from routeaudit.words import count, exact_percent, percent
 
 _DASHES = [":", "--", "-."]
 _ABOUT_THE_LIMIT = (
@@ -47,7 +47,7 @@ def draw(metrics: RoutingResult) -> Chart:
         canvas.label(axes, 0.85, level, f"{short(metrics.frontier)} alone")
         if limit is not None and limit < 1:
             axes.axvline(limit, color=SERIES[0])
-            words = f"the limit, allowing\nfor chance: {percent(limit, 0)}"
+            words = f"the limit, allowing\nfor chance: {exact_percent(limit)}"
             canvas.label(axes, limit, (lowest + floor) / 2, words, SERIES[0], weight="bold")
         if own is not None:
             axes.axvline(own, color=GREY, linestyle=":")
@@ -66,7 +66,7 @@ def draw(metrics: RoutingResult) -> Chart:
     return Chart(
         claim=_claim(rows[0], limit),
         sample=f"{count(metrics.tasks, 'task')} · the check rejects "
-        f"{percent(metrics.rates.false_reject, 0)} of right answers",
+        f"{exact_percent(metrics.rates.false_reject)} of right answers",
         paint=paint,
         reading=[
             "A cascade stops at the first attempt that your check accepts, right or wrong.",
@@ -90,8 +90,8 @@ def _claim(row: StrategyRow, limit: float | None) -> str:
     if limit == 1:
         return f"{name} is shown to pay however many wrong answers your check accepts"
     if limit == 0:
-        return f"{name} is shown to pay only if your check accepts no wrong answer"
+        return f"{name}, as saved, is shown to pay only if your check accepts no wrong answer"
     return (
-        f"{name} is shown to pay as long as your check accepts at most {percent(limit, 0)} of "
-        "wrong answers"
+        f"{name}, as saved, is shown to pay as long as your check accepts at most "
+        f"{exact_percent(limit)} of wrong answers"
     )
