@@ -73,8 +73,8 @@ def _how_sure(metrics: RoutingResult) -> str:
     return " ".join(
         [
             f"It is shown to cost less, and to be at most {margin_words(metrics.margin)} worse "
-            f"than {rival}.{likely} An option that is worse than that passes this test in at "
-            f"most 1 of {1 / metrics.settings.alpha:,.0f} studies.",
+            f"than {rival}. An option that is further behind passes this test in at "
+            f"most 1 of {1 / metrics.settings.alpha:,.0f} studies.{likely}",
             *(caveat for caveat in verdict.caveats if caveat != verdict.missed_aim),
         ]
     )
