@@ -98,3 +98,26 @@ def test_a_signal_ends_the_buying(study, mode, number, target):
     assert process.returncode == (2 if target == "job" else 128 + number)
     assert len(study.server.requests) == calls and not study.journal.unknown
     study.assert_ledger_equals_bill()
+
+
+SIGNAL_UNDER_A_LOCK = """
+import pathlib, signal, sys, threading
+from routeaudit.collect.interrupts import Grant
+
+lock, told = threading.Lock(), threading.Event()
+def as_the_scheduler_does(*args):
+    with lock:
+        told.set()
+
+signal.signal(signal.SIGTERM, as_the_scheduler_does)
+grant = Grant(pathlib.Path(sys.argv[1]))
+with lock:
+    signal.raise_signal(signal.SIGTERM)
+print(told.wait(10), grant.signal.name)
+"""
+
+
+def test_a_signal_that_comes_while_the_scheduler_holds_its_lock_still_reaches_it(tmp_path):
+    command = [sys.executable, "-c", SIGNAL_UNDER_A_LOCK, tmp_path / "permit"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=30)
+    assert done.stdout == "True SIGTERM\n"

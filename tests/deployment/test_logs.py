@@ -13,6 +13,7 @@ from routeaudit.files import read_json
 from routeaudit.llm.scripted import Answer, ScriptedServer
 from routeaudit.workflow.jobs.import_attempts import import_attempts
 
+pytestmark = pytest.mark.xdist_group("logs")
 LOG = """\
 Timestamp;Task;Model;Cost (USD);Passed;cached_tokens
 13.03.2026 10:01;007;<script>;1,00;yes;1000000
@@ -29,7 +30,6 @@ ROUTER = """
 import json, sys, time, litellm, litellm.cost_calculator
 from litellm.integrations.custom_logger import CustomLogger
 
-pytestmark = pytest.mark.xdist_group("logs")
 records = []
 class Keep(CustomLogger):
     def log_success_event(self, kwargs, *args, **more):
@@ -58,7 +58,8 @@ def imported(folder, log, outcomes=None, **source):
     if outcomes:
         (folder / "outcomes.csv").write_text(outcomes)
     verified = [Source(path=folder / "outcomes.csv")] if outcomes else []
-    import_attempts([Source(path=log, **source)], [], verified, None, Registry(), table, summary)
+    logs, prices = [Source(path=log, **source)], folder / "prices.json"
+    import_attempts(logs, [], verified, None, Registry(), prices, table, summary)
     return pl.read_parquet(table), read_json(summary)["warnings"]
 
 

@@ -68,8 +68,12 @@ class Grant:
         _say("Stopping after the calls in flight.")
         # Snakemake takes SIGTERM as: wait for the jobs that run, and start no more.
         handler = self._handlers.get(signal.SIGINT if number == signal.SIGINT else signal.SIGTERM)
-        if callable(handler):
+        if not callable(handler):
+            return
+        if number == signal.SIGINT:
             handler(number, frame)
+        else:  # It takes the scheduler's lock, which the thread that was interrupted may hold.
+            threading.Thread(target=handler, args=(number, frame), daemon=True).start()
 
     def revoke(self) -> None:
         self._file.close()
