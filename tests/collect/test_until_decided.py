@@ -17,7 +17,7 @@ from routeaudit.errors import InputError
 from routeaudit.files import read_json
 from routeaudit.llm.scripted import Answer
 from routeaudit.policy import Step, load_policy
-from routeaudit.policy.policy import fingerprint
+from routeaudit.policy.tasks import fingerprint
 from routeaudit.routing.strategies import fit
 from routeaudit.stats.margin import DEFAULT, Margin
 from routeaudit.workflow.jobs.buy_until_decided import buy_until_decided

@@ -23,8 +23,7 @@ from routeaudit.policy.live_log import Assignment, Identity, Log, log_episode
 from routeaudit.policy.rules import LadderRule, SignalRule
 from routeaudit.policy.segments import SegmentRouter
 from routeaudit.policy.step import Step
-from routeaudit.policy.tasks import DIGITS, OF_THE_TASK, Tasks, as_read, id_of
-from routeaudit.policy.tasks import fingerprint as fingerprint
+from routeaudit.policy.tasks import DIGITS, OF_THE_TASK, Tasks, as_read, fingerprint, id_of
 from routeaudit.policy.text_router import TextRouter
 from routeaudit.results.backtested import Backtested
 from routeaudit.results.verdict import Status

@@ -103,6 +103,12 @@ class Backtest:
         )
         return least + self.overhead - down, most + self.overhead + up
 
+    def worst_cost_ratio(self, reference: "Backtest") -> float | None:
+        """On the one task set, with any cost in doubt against it. None unless that still saves."""
+        shared = self.pool.shared
+        most, its_least = self.cost_limits[1][shared].sum(), reference.cost_limits[0][shared].sum()
+        return float(most / its_least) if most < its_least else None
+
     @cached_property
     def outcome(self) -> bytes:
         """Equal for two strategies that are the same play."""

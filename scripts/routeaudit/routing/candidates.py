@@ -101,8 +101,8 @@ class Candidates:
         own, theirs = (float(r.cost[shared].sum()) for r in (row, reference))
         tasks = count(int(shared.sum()), "task")
         rate, other = (percent(float(r.passed[shared].mean().clip(0, 1))) for r in (row, reference))
-        most, its_least = row.cost_limits[1][shared].sum(), reference.cost_limits[0][shared].sum()
-        ratios = [most / its_least] * bool(most < its_least) + [own / theirs if theirs else 1]
+        worst, ratio = row.worst_cost_ratio(reference), own / theirs if theirs else 1
+        ratios = [ratio] if worst is None else [worst, ratio]
         return Amounts(
             saved=" to ".join(dict.fromkeys(percent(1 - ratio, 0) for ratio in ratios)),
             costs=f"{dollars(own)} against {dollars(theirs)}"

@@ -20,10 +20,9 @@ def saving_of(
     else:
         scored = {one.strategy: one for one in rows if isinstance(one, StrategyRow)}
         ratio = scored[row.name].relative_cost
-    most, its_least = row.cost_limits[1][shared].sum(), against.cost_limits[0][shared].sum()
-    if ratio.value is None or not most < its_least:
+    if ratio.value is None or (worst := row.worst_cost_ratio(against)) is None:
         return None
     # The least saving takes any cost in doubt against the policy, as the verdict does.
-    (low, high), doubt = ratio.ends, most / its_least - ratio.value
+    (low, high), doubt = ratio.ends, worst - ratio.value
     share = Estimate.of(1 - ratio.value, 1 - high - doubt, 1 - low, ratio.n)
-    return Saving(against=against.models[0], share=share, least=float(1 - most / its_least))
+    return Saving(against=against.models[0], share=share, least=1 - worst)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from routeaudit.policy import Policy
-from routeaudit.policy.policy import fingerprint
+from routeaudit.policy.tasks import fingerprint
 from routeaudit.results.diagnostics import Control
 from routeaudit.results.recommendation import Assessment, SequentialDecision
 from routeaudit.results.routing import (

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from routeaudit.config.verifier import CheckSettings, counts
 from routeaudit.results.routing import FRONTIER, LEARNED, RoutingResult
+from routeaudit.results.verdict import WORST_FIRST
 from routeaudit.results.what_if import LadderForCheck, WhatIf
 from routeaudit.routing.backtest import Backtest, backtest
 from routeaudit.routing.evidence import Evidence
@@ -12,7 +13,6 @@ from routeaudit.stats.comparison import compare_one
 
 LADDERS = LEARNED, "price_cascade"
 PERCENTS = 0, 1, 2, 5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100
-_BEST_FIRST = "PASS", "UNDECIDED", "UNTESTED", "FAIL"
 
 
 def what_if(evidence: Evidence, result: RoutingResult) -> WhatIf:
@@ -45,7 +45,7 @@ def _best(ladders: Iterable[LadderForCheck]) -> LadderForCheck:
     """The cheapest that passes, or else the first of those with the best status."""
     return min(
         ladders,
-        key=lambda one: (_BEST_FIRST.index(one.status), one.cost.point * (one.status == "PASS")),
+        key=lambda one: (-WORST_FIRST.index(one.status), one.cost.point * (one.status == "PASS")),
     )
 
 
